@@ -328,3 +328,22 @@ import Testing
     try expect("SELECT id FROM item", ["i"], on: a)
   }
 }
+
+@Test func aLongBacklogIsSentInBatchesOfBoundedSize() async throws {
+  let largest = Locked(0)
+  let backend = Tapped(
+    base: MemoryBackend(),
+    beforeSaving: { records in
+      let size = records.reduce(0) { $0 + $1.payload.utf8.count }
+      largest.withLock { $0 = max($0, size) }
+    })
+  let (a, b) = try await Device.pair(backend)
+  try await a.store.write { db in
+    for number in 0..<1500 {
+      try db.save(Item(id: "n\(number)", title: String(repeating: "x", count: 15_000)))
+    }
+  }
+  try await settle(a, b)
+  try expect("SELECT count(*) FROM item", ["1501"], on: b)
+  #expect(largest.value < 5 << 20)
+}

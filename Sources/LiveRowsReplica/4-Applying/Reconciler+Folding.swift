@@ -54,6 +54,7 @@ extension Reconciler {
     }
     if !change.isThere { delete(change, of: table, in: &own) }
     if own.record != former { own.markEdited() }
+    foldedBytes += own.record.size
     try records.update(row.id) { $0 = own }
     if change.ruled != nil {
       for (_, parent) in parents(of: row, own.record) { try make(row, await: parent) }

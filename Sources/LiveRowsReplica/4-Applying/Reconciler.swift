@@ -47,6 +47,8 @@ final class Reconciler {
   var pieces: Pieces
   /// How many bytes of large values the rows that have changed in this transaction have.
   var weight: Int = 0
+  /// The size of the records that changes were folded into.
+  var foldedBytes: Int = 0
   var largeBytesWritten: Int = 0
   /// Whether a sync is under way, which comes back for the rows that this transaction leaves.
   var mayPutOff: Bool = false
@@ -104,7 +106,7 @@ final class Reconciler {
     mayPutOff = true
     if try resumeRowsPutOff() { return true }
     if try leavesBacklog && imports.isEmpty && hasPending(moreThan: limit) { return false }
-    if try foldPending(limit: limit).count == limit || isHeavy { return true }
+    if try foldPending(limit: limit).count == limit || hasFoldedEnough { return true }
     if try noteDeletionsSinceImport(limit: limit) { return true }
     if state.hasDownloaded { try showCircles() }
     return false
@@ -117,7 +119,8 @@ final class Reconciler {
       let keys = try connection.rows(
         "SELECT key FROM liverows_pending WHERE capture = \(table.captured.id) AND +seq <= \(last) LIMIT \(limit - ids.count)"
       )
-      for row in keys.map({ table.row(at: $0[0]) }) where !isHeavy {
+      for row in keys.map({ table.row(at: $0[0]) }) {
+        if isHeavy || (hasFoldedEnough && !ids.isEmpty) { return ids }
         try fold(row)
         ids.append(row.id)
       }
@@ -135,6 +138,8 @@ final class Reconciler {
 
   /// Whether the transaction has taken on as many large values as it can without holding up the app's writes.
   var isHeavy: Bool { weight >= Piece.batchBytes }
+
+  private var hasFoldedEnough: Bool { isHeavy || foldedBytes >= Piece.batchBytes }
 
   /// - Parameter rows: The number and the id of each record.
   /// - Returns: The number of the last that it has taken on, if there may be more.
