@@ -162,6 +162,10 @@ struct Pieces {
     ).compactMap(\.first?.text)
   }
 
+  func holdAnyBack() throws -> Bool {
+    try areInUse && connection.value("SELECT 1 FROM liverows_piece WHERE \(Self.unsent)") != .null
+  }
+
   /// Whether a record must wait, since it names a value that this device has and the backend may lack.
   func holdBack(_ owner: String) throws -> Bool {
     try areInUse

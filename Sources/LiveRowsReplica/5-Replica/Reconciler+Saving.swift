@@ -51,7 +51,7 @@ extension Reconciler {
     guard try records.load(id).isUnsent, try isCurrent || !mustAwaitDownload(id) else {
       return false
     }
-    guard pieces.areInUse, let row = schema.row(named: id) else { return true }
+    guard try pieces.holdAnyBack(), let row = schema.row(named: id) else { return true }
     // Other devices would park a row that came before its parent.
     var rest = [row]
     var visited: Set<String> = [id]

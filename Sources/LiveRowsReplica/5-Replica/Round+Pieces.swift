@@ -20,10 +20,18 @@ extension Round {
 
   /// - Returns: Whether it has got anywhere, so that another round is due.
   mutating func transferPieces() async throws -> Bool {
-    let hasAny = try await replica.store.read {
-      try $0.activeConnection().value("SELECT 1 FROM liverows_piece") != .null
+    let hasWork = try await replica.store.read { db in
+      let connection = try db.activeConnection()
+      let tests: [SQL] = [
+        Pieces.unsent, "is_wanted = 1", "failure NOT NULL", "expires_at < \(db.milliseconds)",
+      ]
+      return try tests.contains {
+        try connection.value("SELECT 1 FROM liverows_piece WHERE \($0)") != .null
+      }
+        || connection.value("SELECT 1 FROM liverows_awaiting WHERE target = \(Reconciler.later)")
+          != .null
     }
-    guard hasAny else { return false }
+    guard hasWork else { return false }
     if retriesFailures {
       try await write {
         try $0.pieces.run("UPDATE liverows_piece SET failure = NULL WHERE failure NOT NULL")

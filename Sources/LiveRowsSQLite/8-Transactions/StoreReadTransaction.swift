@@ -17,6 +17,11 @@ public class StoreReadTransaction: ReadTransaction {
   var datedPlans: [QueryPlan]?
   private var knownFormerKeys: FormerKeys??
 
+  /// The store's time since 1970, kept within what a stamp can hold.
+  package var milliseconds: Int64 {
+    Int64(min(max(clock.reading.now.timeIntervalSince1970 * 1000, 1), 1e15))
+  }
+
   init(connection: Connection, catalog: Catalog, clock: WallClock) {
     self.clock = clock
     self.connection = connection

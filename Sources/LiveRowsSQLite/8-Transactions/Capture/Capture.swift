@@ -83,9 +83,7 @@ package final class Capture {
   }
 
   /// The time of this write, in milliseconds since 1970.
-  package var now: Int64 {
-    Int64(min(max(db.clock.reading.now.timeIntervalSince1970 * 1000, 1), 1e15))
-  }
+  package var now: Int64 { db.milliseconds }
 
   /// A number that changes whenever the registry or the schema does, to tell when a cache is stale.
   package var token: Int64? { state.record?.token }
