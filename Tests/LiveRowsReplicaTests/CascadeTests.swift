@@ -26,6 +26,26 @@ import Testing
     try await scene.check("SELECT id FROM folder ORDER BY id", ["f", "g"])
   }
 
+  @Test func aSeedsClearedReferenceStaysAProblemWhenTheColumnIsEdited() async throws {
+    let backend = MemoryBackend()
+    let a = try Device(backend)
+    try a.run("INSERT INTO list VALUES ('l', 'L')")
+    for id in ["i", "j"] { try a.save(Item(id: id)) }
+    try await settle(a)
+    let new = try Device(backend)
+    try new.run("INSERT INTO list VALUES ('l', 'L')")
+    try new.save(Item(id: "i"))
+    try new.save(Item(id: "k", afterID: "i"))
+    try a.run("DELETE FROM item WHERE id = 'i'", at: 2000)
+    try await settle(a, new)
+    try expect("SELECT id, afterID FROM item ORDER BY id", ["j -", "k -"], on: a, new)
+    #expect(try await a.problems.map(\.column) == ["afterID"])
+    try a.run("UPDATE item SET afterID = 'j' WHERE id = 'k'", at: 3000)
+    try await settle(a, new)
+    try expect("SELECT id, afterID FROM item ORDER BY id", ["j -", "k j"], on: a, new)
+    #expect(try await new.problems.map(\.column) == ["afterID"])
+  }
+
   @Test func aProblemKeepsItsAncestorsFromBeingPurged() async throws {
     let scene = try await Notebook.scene(.plain)
     try await scene.onA("DELETE FROM folder WHERE id = 'f'", at: 2000)
