@@ -173,8 +173,14 @@ final class ReplicaTrial: Sendable {
 
   private func judge() async throws {
     state.withLock { $0.isCalm = true }
+    try edit(0, .addingFolder("z-doomed", into: nil))
+    try edit(0, .addingFolder("z-haven", into: nil))
+    try edit(0, .addingFolder("z-rescued", into: "z-doomed"))
     try await converge()
     try crossMoves()
+    // A move out of a folder that another device deletes, which chance seldom makes.
+    try edit(0, .deletingFolder("z-doomed"))
+    try edit(1, .moving(folder: "z-rescued", into: "z-haven"))
     let now = device(0).clock.now
     for index in 0..<3 where device(index).isOld {
       try open(index, isOld: false, now: device(index).clock.now)
@@ -206,6 +212,7 @@ final class ReplicaTrial: Sendable {
     let shown = try device(0).contents()
     let roots = shown.ids(in: "folder").filter {
       shown.rows[TableContents.Row(table: "folder", id: $0)]?["parent"] == TableContents.null
+        && !$0.hasPrefix("z-")
     }
     guard !isSolo, roots.count > 1 else { return }
     try edit(0, .moving(folder: roots[0], into: roots[1]))

@@ -15,6 +15,8 @@ struct SimulatedUser {
     case breakingCircle
     case addingHugePhoto
     case moving(folder: String, into: String)
+    case addingFolder(String, into: String?)
+    case deletingFolder(String)
   }
 
   let connection: Connection
@@ -45,6 +47,17 @@ struct SimulatedUser {
     }
     if case .moving(let folder, let parent) = intent {
       try connection.run("UPDATE folder SET parent = \(parent) WHERE id = \(folder)")
+      return nil
+    }
+    if case .addingFolder(let id, let parent) = intent {
+      let values: [String: SQLValue] = [
+        "title": .text(fresh), "parent": parent.map { .text($0) } ?? .null,
+      ]
+      try insert(Row(table: "folder", id: id), values)
+      return nil
+    }
+    if case .deletingFolder(let id) = intent {
+      try connection.run("DELETE FROM folder WHERE id = \(id)")
       return nil
     }
     if intent == .addingHugePhoto {
