@@ -98,35 +98,6 @@ extension Fixture {
     return Figure(ours: ours.median, baseline: baseline.median)
   }
 
-  func editUnrelated() async throws -> Figure {
-    var ours = Samples()
-    var baseline = Samples()
-    var count = 0
-    func round(_ samples: inout Samples) async throws {
-      for _ in 0..<Self.writesPerRound {
-        let original = Note(id: 1, count: count)
-        let draft = Note(id: 1, count: count + 1)
-        try await samples.time {
-          try await store.write { try $0.update(from: original, to: draft) }
-        }
-        count += 1
-      }
-    }
-    for _ in 0..<Self.rounds {
-      let lists = (1...100).map { owner in
-        store.observe(
-          Query<Listing>().filter(#Predicate { $0.car.ownerID == owner }).sorted(by: \.car.model))
-      }
-      let readers = lists.map { list in Task { for try await _ in list.updates {} } }
-      for list in lists { _ = try await list.snapshot() }
-      try await round(&ours)
-      for list in lists { list.cancel() }
-      for reader in readers { try await reader.value }
-      try await round(&baseline)
-    }
-    return Figure(ours: ours.median, baseline: baseline.median)
-  }
-
   func editAll() async throws -> Figure {
     var ours = Samples()
     var baseline = Samples()

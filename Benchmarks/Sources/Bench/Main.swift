@@ -24,9 +24,6 @@ struct Main {
         return print(
           try await Fixture.probe(measure, file: URL(filePath: arguments[2]), rows: rows))
       }
-      if arguments.count == 2, arguments[0] == Fixture.writerFlag {
-        return try Fixture.writeOnRequest(to: URL(filePath: arguments[1]))
-      }
       try await Main(arguments).run()
     } catch {
       fail("\(error)", status: 1)

@@ -9,21 +9,19 @@ enum Measure: String, CaseIterable {
   case firstJoined = "first-joined"
   case openIDs = "open-ids"
   case buildLock = "build-lock"
-  case typing, count, idle, foreign
+  case typing, count, idle
   case fetch, insert
   case memoryWindow = "memory-window"
   case memoryIDs = "memory-ids"
   case memorySync = "memory-sync"
   case edit
   case editRelated = "edit-related"
-  case editUnrelated = "edit-unrelated"
   case editAll = "edit-all"
   case editChild = "edit-child"
   case editOrdered = "edit-ordered"
   case editOutbox = "edit-outbox"
   case editTotals = "edit-totals"
   case editTogether = "edit-together"
-  case editDurable = "edit-durable"
   case durable
   case durableEight = "durable-eight"
   case readUnrelated = "read-unrelated"
@@ -59,8 +57,8 @@ enum Measure: String, CaseIterable {
     case .editChild: 4
     case .editRelated: 6
     case .search, .sync, .syncUnchanged: rows == 100_000 ? 2 : nil
-    case .editUnrelated, .editTotals, .editTogether: 1.5
-    case .readUnrelated, .replicaIdle, .editDurable: 1.2
+    case .editTotals, .editTogether: 1.5
+    case .readUnrelated, .replicaIdle: 1.2
     case .durable, .durableEight, .largeWait: nil
     case .largeOutbox, .largeFile: rows >= Album.fullRows ? 1.3 : nil
     case .largeRows, .largeLock, .largeValue: 1
@@ -71,7 +69,7 @@ enum Measure: String, CaseIterable {
     case .insert: rows >= 1_000_000 ? 0.6 : rows >= 100_000 ? 1.5 : nil
     case .openIDs, .typing, .count: rows >= 100_000 ? 2 : nil
     case .fetch: rows >= 100_000 ? 1.4 : nil
-    case .memoryWindow, .memoryIDs, .memorySync, .idle, .foreign, .buildLock, .replicaEdit: 1
+    case .memoryWindow, .memoryIDs, .memorySync, .idle, .buildLock, .replicaEdit: 1
     }
   }
 
@@ -90,20 +88,17 @@ enum Measure: String, CaseIterable {
     case .buildLock: try await [fixture.buildLock(in: folder)]
     case .count: try await [fixture.count()]
     case .idle: try await [fixture.idle()]
-    case .foreign: try await [fixture.foreign()]
     case .fetch: try await [fixture.fetch()]
     case .insert: try await [fixture.insert(in: folder)]
     case .memoryWindow, .memoryIDs: try [fixture.memory(self)]
     case .memorySync: try SyncMemory.figures(rows: fixture.rows, in: folder)
     case .edit: try await fixture.edit()
     case .editRelated: try await [fixture.editRelated()]
-    case .editUnrelated: try await [fixture.editUnrelated()]
     case .editAll: try await [fixture.editAll()]
     case .editChild: try await [fixture.editChild()]
     case .editOutbox: try await fixture.editOutbox(in: folder)
     case .editTotals: try await [fixture.editTotals()]
     case .editTogether: try await [fixture.editTogether()]
-    case .editDurable: try await [fixture.editDurable()]
     case .durable: try await [fixture.writeDurably(writers: 1)]
     case .durableEight: try await [fixture.writeDurably(writers: 8)]
     case .readUnrelated: try await [fixture.readUnrelated()]
