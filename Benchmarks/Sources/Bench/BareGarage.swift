@@ -1,43 +1,75 @@
 import BareSQLite
 import Foundation
 
-/// The baselines: the same tables and indexes, untracked, through SQLite's C API with reused
-/// statements.
+/// The baselines: the same tables, untracked, through SQLite's C API with reused statements. Each
+/// call runs on its caller's thread, so that no baseline includes a thread's wake-up.
 final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
+  static let byModel: String = "SELECT * FROM car ORDER BY model COLLATE NOCASE"
+  static let listingsByPrice: String = """
+    SELECT car.*, person.name, manufacturer.name FROM car
+    CROSS JOIN person ON person.id = car.owner
+    CROSS JOIN manufacturer ON manufacturer.id = car.manufacturer
+    ORDER BY car.price DESC, car.id
+    """
+  /// It needs no sorting once ``indexNames()`` has been called.
+  static let listingsByOwner: String = """
+    SELECT car.*, person.name, manufacturer.name FROM person
+    CROSS JOIN car ON car.owner = person.id
+    CROSS JOIN manufacturer ON manufacturer.id = car.manufacturer
+    ORDER BY person.name COLLATE NOCASE, person.id, car.model COLLATE NOCASE
+    """
+  static let setModel: String = "UPDATE car SET model = ? WHERE id = ?"
+  private static let carIndexes: String = """
+    CREATE INDEX car_by_price ON car (price);
+    CREATE INDEX car_by_owner ON car (owner);
+    CREATE INDEX car_by_manufacturer ON car (manufacturer);
+    """
+
+  let file: URL
   private var handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
-  private let queue: DispatchQueue = DispatchQueue(label: "bare", qos: .userInitiated)
 
-  /// Creates the file, with everything but the cars.
-  init(creating file: URL, for data: Dataset) {
+  /// Opens a connection with the settings that a store gives its own.
+  init(opening file: URL) {
+    self.file = file
     check(
       sqlite3_open_v2(
         file.path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nil))
     execute(
       """
-      PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
-      PRAGMA cache_size = -2000; BEGIN;
+      PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON;
+      PRAGMA cache_size = -2000; PRAGMA journal_size_limit = 8388608;
+      """)
+  }
+
+  /// Creates the file, with everything but the cars.
+  convenience init(creating file: URL, for data: Dataset) {
+    self.init(opening: file)
+    execute(
+      """
+      PRAGMA journal_mode = WAL; BEGIN;
       CREATE TABLE person (id INTEGER NOT NULL PRIMARY KEY, name TEXT NOT NULL);
       CREATE TABLE manufacturer (id INTEGER NOT NULL PRIMARY KEY, name TEXT NOT NULL);
       CREATE TABLE car (id INTEGER NOT NULL PRIMARY KEY, model TEXT NOT NULL, year INTEGER NOT NULL,
         price REAL NOT NULL, owner INTEGER NOT NULL REFERENCES person,
         manufacturer INTEGER NOT NULL REFERENCES manufacturer);
-      CREATE INDEX car_by_price ON car (price);
-      CREATE INDEX car_by_owner ON car (owner);
-      CREATE INDEX car_by_manufacturer ON car (manufacturer);
+      CREATE TABLE note (id INTEGER NOT NULL PRIMARY KEY, count INTEGER NOT NULL);
+      \(Self.carIndexes)
       """)
-    for person in data.people {
-      run(statement("INSERT INTO person (name, id) VALUES (?, ?)"), person.name, person.id)
-    }
-    for maker in data.manufacturers {
-      run(statement("INSERT INTO manufacturer (name, id) VALUES (?, ?)"), maker.name, maker.id)
-    }
+    let addPerson = statement("INSERT INTO person (name, id) VALUES (?, ?)")
+    let addMaker = statement("INSERT INTO manufacturer (name, id) VALUES (?, ?)")
+    for person in data.people { write(addPerson, person.name, person.id) }
+    for maker in data.manufacturers { write(addMaker, maker.name, maker.id) }
     execute("COMMIT")
   }
 
-  deinit {
+  deinit { close() }
+
+  func close() {
     for statement in statements.values { sqlite3_finalize(statement) }
+    statements = [:]
     sqlite3_close(handle)
+    handle = nil
   }
 
   func execute(_ sql: String) { check(sqlite3_exec(handle, sql, nil, nil, nil)) }
@@ -50,20 +82,20 @@ final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
     return prepared!
   }
 
-  /// Runs a statement of a text and an id as a transaction of its own, on a serial queue.
-  func write(_ statement: OpaquePointer, _ text: String, _ id: Int) async {
-    nonisolated(unsafe) let statement = statement
-    await withUnsafeContinuation { continuation in
-      queue.async {
-        self.run(statement, text, id)
-        continuation.resume()
-      }
+  /// Runs a statement of a text and an id, which must change one row.
+  func write(_ statement: OpaquePointer, _ text: String, _ id: Int) {
+    text.withCString {
+      sqlite3_bind_text(statement, 1, $0, Int32(text.utf8.count), nil)
+      sqlite3_bind_int64(statement, 2, Int64(id))
+      check(sqlite3_step(statement))
+      sqlite3_reset(statement)
     }
+    verify(sqlite3_changes(handle) == 1, "the bare write changes one row")
   }
 
+  /// Adds cars in the open transaction, or else each in one of its own.
   func insert(_ cars: [Car]) {
     let insert = statement("INSERT INTO car VALUES (?, ?, ?, ?, ?, ?)")
-    execute("BEGIN IMMEDIATE")
     for car in cars {
       car.model.withCString { model in
         sqlite3_bind_int64(insert, 1, Int64(car.id))
@@ -76,15 +108,69 @@ final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
         sqlite3_reset(insert)
       }
     }
-    execute("COMMIT")
   }
 
-  func cars() -> [Car] {
-    let select = statement("SELECT * FROM car ORDER BY id")
+  /// Fills the empty table in one transaction, and makes its indexes afterwards.
+  func load(_ cars: [Car]) {
+    withWideCache {
+      execute(
+        """
+        BEGIN IMMEDIATE;
+        DROP INDEX car_by_price; DROP INDEX car_by_owner; DROP INDEX car_by_manufacturer;
+        """)
+      insert(cars)
+      execute(Self.carIndexes + "COMMIT")
+    }
+  }
+
+  func writeInBulk(_ sql: String) { withWideCache { execute(sql) } }
+
+  /// Gives `body` the 48 MiB of cache that a store gives a large insert.
+  func withWideCache<Output>(_ body: () throws -> Output) rethrows -> Output {
+    execute("PRAGMA cache_size = -49152")
+    defer { execute("PRAGMA cache_size = -2000") }
+    return try body()
+  }
+
+  /// Adds the indexes that serve the orders by name. One of them replaces the index by owner.
+  func indexNames() {
+    execute(
+      """
+      CREATE INDEX car_by_model ON car (model COLLATE NOCASE);
+      CREATE INDEX person_by_name ON person (name COLLATE NOCASE);
+      DROP INDEX car_by_owner; CREATE INDEX car_by_owner ON car (owner, model COLLATE NOCASE);
+      """)
+  }
+
+  /// Undoes ``indexNames()``, so that later writes keep up no more indexes than ours do.
+  func dropNameIndexes() {
+    execute(
+      """
+      DROP INDEX car_by_model; DROP INDEX person_by_name;
+      DROP INDEX car_by_owner; CREATE INDEX car_by_owner ON car (owner);
+      """)
+  }
+
+  func cars(_ sql: String) -> [Car] {
+    let select = statement(sql)
     var cars: [Car] = []
     while sqlite3_step(select) == SQLITE_ROW { cars.append(car(select)) }
     check(sqlite3_reset(select))
     return cars
+  }
+
+  /// How many of `cars` are stored just as they are.
+  func countUnchanged(_ cars: [Car]) -> Int {
+    let select = statement("SELECT * FROM car WHERE id = ?")
+    var count = 0
+    execute("BEGIN")
+    for given in cars {
+      sqlite3_bind_int64(select, 1, Int64(given.id))
+      if sqlite3_step(select) == SQLITE_ROW, car(select) == given { count += 1 }
+      check(sqlite3_reset(select))
+    }
+    execute("COMMIT")
+    return count
   }
 
   /// The first 50 cars by model that have `letters` in it.
@@ -108,15 +194,7 @@ final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
     return values
   }
 
-  func listings() -> [Listing] {
-    let select = statement(
-      """
-      SELECT car.*, person.name, manufacturer.name FROM car
-      JOIN person ON person.id = car.owner JOIN manufacturer ON manufacturer.id = car.manufacturer
-      ORDER BY person.name, car.model, car.id
-      """)
-    return listings(select)
-  }
+  func listings(_ sql: String) -> [Listing] { listings(from: statement(sql)) }
 
   /// Adds an FTS5 index of the models, with indexes for short prefixes as ours has.
   func indexModels() {
@@ -138,11 +216,11 @@ final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
       """)
     return "\"\(letters)\"*".withCString {
       sqlite3_bind_text(select, 1, $0, -1, nil)
-      return listings(select)
+      return listings(from: select)
     }
   }
 
-  private func listings(_ select: OpaquePointer) -> [Listing] {
+  private func listings(from select: OpaquePointer) -> [Listing] {
     var listings: [Listing] = []
     while sqlite3_step(select) == SQLITE_ROW {
       let car = car(select)
@@ -153,15 +231,6 @@ final class BareGarage: @unchecked Sendable {  // Used by one caller at a time.
     }
     check(sqlite3_reset(select))
     return listings
-  }
-
-  private func run(_ statement: OpaquePointer, _ text: String, _ id: Int) {
-    text.withCString {
-      sqlite3_bind_text(statement, 1, $0, Int32(text.utf8.count), nil)
-      sqlite3_bind_int64(statement, 2, Int64(id))
-      check(sqlite3_step(statement))
-      sqlite3_reset(statement)
-    }
   }
 
   private func car(_ row: OpaquePointer) -> Car {

@@ -10,7 +10,7 @@ extension Fixture {
     defer { try? durable.close() }
     bare.execute("PRAGMA synchronous = FULL")
     defer { bare.execute("PRAGMA synchronous = NORMAL") }
-    nonisolated(unsafe) let statement = bare.statement("UPDATE car SET model = ? WHERE id = ?")
+    let statement = bare.statement(BareGarage.setModel)
     var ours = Samples()
     var baseline = Samples()
     let count = Self.writesPerRound / writers * writers
@@ -32,8 +32,8 @@ extension Fixture {
           _ = try await durable.write { try $0.update(Car.self, id: id) { $0.model = model } }
         }
       }
-      try await baseline.time {
-        try await writeAll { [bare] in await bare.write(statement, model, $0) }
+      await baseline.time {
+        for turn in 0..<count { bare.write(statement, model, turn * 7919 % rows + 1) }
       }
       verify(
         try await store.read { try $0.find(Car.self, id: 1) }?.model == model,

@@ -13,16 +13,8 @@ extension Fixture {
   }
 
   static func growth(of measure: Measure, file: URL, rows: Int) throws -> Double {
-    let probe = Process()
-    let output = Pipe()
-    probe.executableURL = Bundle.main.executableURL
-    probe.arguments = [Self.probeFlag, measure.rawValue, file.path, String(rows)]
-    probe.standardOutput = output
-    try probe.run()
-    let text = String(
-      decoding: try output.fileHandleForReading.readToEnd() ?? Data(), as: UTF8.self)
-    probe.waitUntilExit()
-    let growth = Double(text.trimmingCharacters(in: .newlines))
+    let words = try runChild([Self.probeFlag, measure.rawValue, file.path, String(rows)])
+    let growth: Double? = words.first.flatMap { Double($0) }
     verify(growth != nil, "the memory probe gave a figure")
     return growth ?? 0
   }

@@ -7,28 +7,31 @@ extension Fixture {
   func open() async throws -> Figure {
     var ours = Samples()
     var baseline = Samples()
+    let isPlain = { (row: Listing) -> Bool in row.owner.name.isPlain && row.car.model.isPlain }
     for _ in 0..<repeats {
       let snapshot = try await ours.time { try await store.observe(Garage.byOwner).snapshot() }
-      let listings = await baseline.time { bare.listings() }
+      let listings = await baseline.time { bare.listings(BareGarage.listingsByOwner) }
       verify(snapshot.rows.count == rows && listings.count == rows, "both lists hold every car")
+      verify(
+        Array(snapshot.rows).filter(isPlain) == listings.filter(isPlain),
+        "both lists are in the same order")
     }
     return Figure(ours: ours.median, baseline: baseline.median)
   }
 
-  func openWindow(in folder: URL) async throws -> Figure {
-    let small = try await Fixture(Dataset(carCount: 1000), in: folder)
+  func openWindow() async throws -> Figure {
     var ours = Samples()
     var baseline = Samples()
-    let dearest = data.cars.map(\.price).sorted(by: >).prefix(50)
+    let sql = BareGarage.listingsByPrice + " LIMIT 50"
     for _ in 0..<301 {
       let snapshot = try await ours.time {
         try await store.observe(Garage.byPrice.limit(50)).snapshot()
       }
-      try await baseline.time { try await small.store.observe(Garage.byPrice.limit(50)).snapshot() }
+      let same = await baseline.time { bare.listings(sql) }
       verify(
-        snapshot.rows.map(\.car.price).elementsEqual(dearest), "the window holds the dearest cars")
+        Array(snapshot.rows) == same && same.count == min(rows, 50),
+        "both windows hold the dearest cars")
     }
-    try small.remove()
     return Figure(ours: ours.median, baseline: baseline.median)
   }
 
@@ -37,8 +40,22 @@ extension Fixture {
     var baseline = Samples()
     for _ in 0..<repeats {
       let cars = try await ours.time { try await store.read { try $0.fetch(Query<Car>()) } }
-      let same = await baseline.time { bare.cars() }
+      let same = await baseline.time { bare.cars("SELECT * FROM car ORDER BY id") }
       verify(cars == same && cars.count == rows, "both fetches give the same cars")
+    }
+    return Figure(ours: ours.median, baseline: baseline.median)
+  }
+
+  func fetchSorted() async throws -> Figure {
+    var ours = Samples()
+    var baseline = Samples()
+    for _ in 0..<repeats {
+      let cars = try await ours.time { try await store.read { try $0.fetch(Garage.byModel) } }
+      let same = await baseline.time { bare.cars(BareGarage.byModel) }
+      verify(cars.count == rows && same.count == rows, "both fetches give every car")
+      verify(
+        cars.filter(\.model.isPlain) == same.filter(\.model.isPlain),
+        "both fetches are in the same order")
     }
     return Figure(ours: ours.median, baseline: baseline.median)
   }

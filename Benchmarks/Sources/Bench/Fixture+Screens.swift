@@ -2,7 +2,8 @@ import Foundation
 import LiveRows
 import LiveRowsSQLite
 
-/// What the parts of a whole screen add to a write. Each baseline is ours without that part.
+/// What the parts of a whole screen add to a write. These are measures of added cost,
+/// so each baseline is LiveRows without that part.
 extension Fixture {
   /// Writes once, and returns when the screen has what that changed.
   private typealias Step = (_ write: () async throws -> Void) async throws -> Void
@@ -35,6 +36,8 @@ extension Fixture {
       reads.removeAll()
       try await round(&baseline)
     }
+    let note = try await store.read { try $0.find(Note.self, id: 1) }
+    verify(note?.count == count, "the writes were made")
     return Figure(ours: ours.median, baseline: baseline.median)
   }
 

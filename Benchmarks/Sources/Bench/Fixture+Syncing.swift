@@ -21,15 +21,24 @@ extension Fixture {
     var ours = Samples()
     var baseline = Samples()
     let pages = try pages()
-    for _ in 0..<(rows > 200_000 ? 1 : 5) {
+    for _ in 0..<(rows > 200_000 ? 1 : 3) {
       let empty = try await Fixture(data, in: folder, withCars: false)
       let report = try await ours.time { try await empty.cars.run(from: pages) }
       try await baseline.time {
-        for body in pages.bodies {
-          empty.bare.insert(try JSONDecoder().decode([Car].self, from: body))
+        // A store also puts off its checkpoints between the pages of a large pass.
+        empty.bare.execute("PRAGMA wal_autocheckpoint = 16000")
+        try empty.bare.withWideCache {
+          for body in pages.bodies {
+            empty.bare.execute("BEGIN IMMEDIATE")
+            empty.bare.insert(try JSONDecoder().decode([Car].self, from: body))
+            empty.bare.execute("COMMIT")
+          }
         }
+        empty.bare.execute("PRAGMA wal_checkpoint")
       }
-      verify(report.inserted == rows, "every record was inserted")
+      verify(
+        report.inserted == rows && empty.bare.countUnchanged(data.cars) == rows,
+        "every record was inserted")
       try empty.remove()
     }
     return Figure(ours: ours.median, baseline: baseline.median)
@@ -49,12 +58,16 @@ extension Fixture {
       )
     }
     let before = try await traces()
-    for _ in 0..<min(repeats, 9) {
+    for _ in 0..<bulkRepeats {
       let report = try await ours.time { try await full.cars.run(from: pages) }
-      let count = try await baseline.time {
-        try pages.bodies.reduce(0) { try $0 + JSONDecoder().decode([Car].self, from: $1).count }
+      let unchanged: Int = try await baseline.time {
+        var count = 0
+        for body in pages.bodies {
+          count += full.bare.countUnchanged(try JSONDecoder().decode([Car].self, from: body))
+        }
+        return count
       }
-      verify(report.unchanged == rows && count == rows, "every record was found equal")
+      verify(report.unchanged == rows && unchanged == rows, "every record was found equal")
     }
     verify(try await traces() == before, "no row was written and no batch sent")
     try full.remove()

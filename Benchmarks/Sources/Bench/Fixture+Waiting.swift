@@ -20,7 +20,11 @@ extension Fixture {
     }
     for list in lists { _ = try await list.snapshot() }
     let all = try await wakeUpsPerSecond()
-    for list in lists { list.cancel() }
+    for (index, list) in lists.enumerated() {
+      let cars = try await list.snapshot().rows.count
+      verify((cars >= 10) == (index < data.people.count), "a list still holds its owner's cars")
+      list.cancel()
+    }
     return Figure(ours: max(all - harness, 0), baseline: 1, unit: "wake-ups")
   }
 

@@ -7,25 +7,9 @@ extension Fixture {
   static let rounds: Int = 20
   static let writesPerRound: Int = 100
 
-  func insert(in folder: URL) async throws -> Figure {
-    var ours = Samples()
-    var baseline = Samples()
-    for _ in 0..<min(repeats, rows > 200_000 ? 3 : 15) {
-      let empty = try await Fixture(data, in: folder, withCars: false)
-      try await ours.time {
-        try await empty.store.write { [data] in try $0.insert(contentsOf: data.cars) }
-      }
-      await baseline.time { empty.bare.insert(data.cars) }
-      verify(
-        try await empty.store.read { try $0.count(Query<Car>()) } == rows, "every car was inserted")
-      try empty.remove()
-    }
-    return Figure(ours: ours.median, baseline: baseline.median)
-  }
-
   /// Gives the first car of a random owner a model that sends it to the end of its section.
   func edit() async throws -> [Figure] {
-    let (ours, baseline) = try await timeEdits("UPDATE car SET model = ? WHERE id = ?") {
+    let (ours, baseline) = try await timeEdits(BareGarage.setModel) {
       section, _ in
       let original = section[0].car
       var draft = original
@@ -35,20 +19,25 @@ extension Fixture {
       $0.paths.moved.count == 1 && $0.paths.count == 1
     }
     var requery = Samples()
+    var bareRequery = Samples()
     let before = try await store.observe(Garage.byOwner).snapshot()
     try await store.write { try $0.update(Car.self, id: 1) { $0.model += "a" } }
     bare.execute("UPDATE car SET model = model || 'a' WHERE id = 1")
+    bare.indexNames()
+    defer { bare.dropNameIndexes() }
     for _ in 0..<min(repeats, 15) {
       let changes = try await requery.time {
         try await store.observe(Garage.byOwner).snapshot().changes(from: before)
       }
       verify(changes.paths.count == 1, "the diff finds the one edit")
+      let listings = await bareRequery.time { bare.listings(BareGarage.listingsByOwner) }
+      verify(listings.count == rows, "the bare query reads every car")
     }
     return [
       Figure(ours: ours.median, baseline: baseline.median),
       Figure(suffix: "-cpu", ours: ours.meanBusyTime, baseline: baseline.meanBusyTime),
       Figure(suffix: "-p99", ours: ours.percentile(99), baseline: baseline.percentile(99)),
-      Figure(suffix: "-requery", ours: requery.median, baseline: baseline.median),
+      Figure(suffix: "-requery", ours: requery.median, baseline: bareRequery.median),
     ]
   }
 
@@ -64,7 +53,7 @@ extension Fixture {
     return Figure(ours: ours.median, baseline: baseline.median)
   }
 
-  /// Adds a car for a random person. The baseline is that of `edit`: a bare change of a model.
+  /// Adds a car for a random person.
   func editChild() async throws -> Figure {
     var ours = Samples()
     var baseline = Samples()
@@ -72,14 +61,14 @@ extension Fixture {
     var updates = store.observe(Query<Collector>().sorted(by: \.carCount, .reverse)).updates
       .makeAsyncIterator()
     _ = try await updates.next()
-    let statement = bare.statement("UPDATE car SET model = ? WHERE id = ?")
-    for round in 0..<Self.rounds {
-      let models = (0..<Self.writesPerRound).map { _ in data.cars.randomElement(using: &random)! }
-      for (index, model) in models.enumerated() {
-        let car = Car(
-          id: rows + index + 1, model: model.model, year: model.year, price: model.price,
-          ownerID: model.ownerID,
-          manufacturerID: model.manufacturerID)
+    for _ in 0..<Self.rounds {
+      let cars: [Car] = (1...Self.writesPerRound).map { number in
+        let like = data.cars.randomElement(using: &random)!
+        return Car(
+          id: rows + number, model: like.model, year: like.year, price: like.price,
+          ownerID: like.ownerID, manufacturerID: like.manufacturerID)
+      }
+      for car in cars {
         let update = try await ours.time {
           try await store.write { try $0.insert(car) }
           return try await updates.next()!
@@ -91,9 +80,9 @@ extension Fixture {
       try await store.write { [rows] in try $0.delete(Car.self, where: #Predicate { $0.id > rows })
       }
       _ = try await updates.next()
-      for car in models {
-        await baseline.time { await bare.write(statement, car.model + String(round), car.id) }
-      }
+      for car in cars { await baseline.time { bare.insert([car]) } }
+      verify(bare.countUnchanged(cars) == cars.count, "the bare inserts were made")
+      bare.execute("DELETE FROM car WHERE id > \(rows)")
     }
     return Figure(ours: ours.median, baseline: baseline.median)
   }
@@ -103,16 +92,19 @@ extension Fixture {
     var baseline = Samples()
     var updates = store.observe(Garage.byOwner).updates.makeAsyncIterator()
     _ = try await updates.next()
-    for _ in 0..<repeats {
+    bare.indexNames()
+    defer { bare.dropNameIndexes() }
+    for _ in 0..<bulkRepeats {
       let update = try await ours.time {
         try await store.write { try $0.execute("UPDATE car SET year = year + 1") }
         return try await updates.next()
       }
       verify(update?.changes.paths.updated.count == rows, "the batch names every row")
-      await baseline.time {
-        bare.execute("UPDATE car SET year = year + 1")
-        return bare.listings()
+      let listings: [Listing] = await baseline.time {
+        bare.writeInBulk("UPDATE car SET year = year + 1")
+        return bare.listings(BareGarage.listingsByOwner)
       }
+      verify(listings.count == rows, "the bare query reads every car")
     }
     return Figure(ours: ours.median, baseline: baseline.median)
   }
@@ -145,7 +137,7 @@ extension Fixture {
         snapshot = update.snapshot
         edits.append(edit)
       }
-      for edit in edits { await baseline.time { await bare.write(statement, edit.text, edit.id) } }
+      for edit in edits { await baseline.time { bare.write(statement, edit.text, edit.id) } }
     }
     return (ours, baseline)
   }

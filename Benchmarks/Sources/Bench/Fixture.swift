@@ -26,16 +26,20 @@ struct Fixture {
     bare = BareGarage(creating: self.folder.appending(path: "bare.sqlite"), for: data)
     guard withCars else { return }
     try await store.write { try $0.insert(contentsOf: data.cars) }
-    bare.insert(data.cars)
+    bare.load(data.cars)
   }
 
   var rows: Int { data.cars.count }
 
   /// How often to repeat something that takes time in proportion to the rows.
-  var repeats: Int { min(max(1_500_000 / rows, 5), 101) | 1 }
+  var repeats: Int { min(max(700_000 / rows, 5), 101) | 1 }
+
+  /// How often to repeat something that needs new files each time.
+  var bulkRepeats: Int { rows > 200_000 ? 3 : 5 }
 
   func remove() throws {
     try store.close()
+    bare.close()
     try FileManager.default.removeItem(at: folder)
   }
 }
@@ -69,6 +73,7 @@ struct Samples {
 
   /// The mean time that all threads of the process spent working, rather than waiting.
   var meanBusyTime: Double { busySeconds / Double(seconds.count) }
+  var mean: Double { seconds.reduce(0, +) / Double(seconds.count) }
   var median: Double { percentile(50) }
 
   func percentile(_ rank: Int) -> Double { seconds.sorted()[seconds.count * rank / 100] }
@@ -83,4 +88,10 @@ struct Samples {
 /// Stops the run if a measure did not do what it claims to.
 func verify(_ holds: Bool, _ claim: String) {
   if !holds { Main.fail("A measure went wrong: it is not true that \(claim).", status: 1) }
+}
+
+extension String {
+  /// Whether it has only ASCII letters. Natural order and `NOCASE` agree on such texts, and so do
+  /// a search and `LIKE`.
+  var isPlain: Bool { utf8.allSatisfy { (97...122).contains($0 | 32) } }
 }

@@ -75,6 +75,8 @@ enum Garage {
     ]
   }
 
+  static let byModel: Query<Car> = Query().sorted(by: \.model)
+  static let aToZ: SectionedQuery<Car, String> = byModel.sectioned(byInitialOf: \.model)
   static let byOwner = Query<Listing>().sectioned(by: \.owner.name).sorted(by: \.car.model)
   static let byPrice = Query<Listing>().sorted(by: \.car.price, .reverse)
 }

@@ -24,6 +24,9 @@ struct Main {
         return print(
           try await Fixture.probe(measure, file: URL(filePath: arguments[2]), rows: rows))
       }
+      if arguments.count == 3, arguments[0] == Fixture.launchFlag {
+        return print(try await Fixture.probeLaunch(arguments[1], file: URL(filePath: arguments[2])))
+      }
       try await Main(arguments).run()
     } catch {
       fail("\(error)", status: 1)
@@ -68,13 +71,21 @@ struct Main {
     defer { try? FileManager.default.removeItem(at: folder) }
     if !isJSON { try emit(Figure.heading) }
     for rows in sizes {
-      let fixture = try await Fixture(Dataset(carCount: rows), in: folder)
+      let data = Dataset(carCount: rows)
+      // The files without and with orders by name, each made when it is first needed.
+      var fixtures: [Bool: Fixture] = [:]
       for measure in measures {
+        if fixtures[measure.needsOrders] == nil {
+          fixtures[measure.needsOrders] =
+            try await measure.needsOrders
+            ? Fixture.ordered(data, in: folder) : Fixture(data, in: folder)
+        }
+        let fixture: Fixture = fixtures[measure.needsOrders]!
         for figure in try await measure.run(on: fixture, in: folder) {
           try emit(isJSON ? figure.json(measure, rows: rows) : figure.text(measure, rows: rows))
         }
       }
-      try fixture.remove()
+      for fixture in fixtures.values { try fixture.remove() }
     }
   }
 

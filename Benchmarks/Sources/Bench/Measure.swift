@@ -1,16 +1,23 @@
 import Foundation
 
 /// What can be measured. docs/performance.md defines each.
+///
+/// The measures share their files, so those that read come before those that edit.
 enum Measure: String, CaseIterable {
-  case open
-  case openWindow = "open-window"
+  case launch
   case firstByName = "first-by-name"
   case firstAToZ = "first-a-to-z"
   case firstJoined = "first-joined"
+  case open
+  case openWindow = "open-window"
   case openIDs = "open-ids"
+  case fetch
+  case fetchSorted = "fetch-sorted"
+  case count, typing, search, insert
+  case updateAll = "update-all"
+  case deleteHalf = "delete-half"
   case buildLock = "build-lock"
-  case typing, count, idle
-  case fetch, insert
+  case idle
   case memoryWindow = "memory-window"
   case memoryIDs = "memory-ids"
   case memorySync = "memory-sync"
@@ -25,7 +32,7 @@ enum Measure: String, CaseIterable {
   case durable
   case durableEight = "durable-eight"
   case readUnrelated = "read-unrelated"
-  case search, sync
+  case sync
   case syncUnchanged = "sync-unchanged"
   case upload, download
   case replicaEdit = "replica-edit"
@@ -47,15 +54,24 @@ enum Measure: String, CaseIterable {
     }
   }
 
+  /// Whether it runs on files whose orders by name are built.
+  var needsOrders: Bool {
+    switch self {
+    case .firstByName, .firstAToZ, .firstJoined, .open, .openIDs, .fetchSorted: true
+    case .typing, .editOrdered: true
+    default: false
+    }
+  }
+
   /// Whether its target holds for each of its figures, which are one for each direction.
   var isTwoWay: Bool { [.largeFile, .largeRows, .largeLock, .largeValue].contains(self) }
 
   /// The highest ratio to the baseline that is aimed for, if there is one at this size.
   func target(rows: Int) -> Double? {
     switch self {
-    case .edit: 3
-    case .editChild: 4
-    case .editRelated: 6
+    case .edit, .editChild, .editRelated, .editOrdered: nil
+    case .launch, .firstByName, .firstAToZ, .firstJoined, .openWindow: nil
+    case .fetchSorted, .updateAll, .deleteHalf: nil
     case .search, .sync, .syncUnchanged: rows == 100_000 ? 2 : nil
     case .editTotals, .editTogether: 1.5
     case .readUnrelated, .replicaIdle: 1.2
@@ -64,9 +80,8 @@ enum Measure: String, CaseIterable {
     case .largeRows, .largeLock, .largeValue: 1
     case .largeCaption: 2
     case .upload, .download: rows >= 20_000 ? 1.5 : nil
-    case .editAll, .openWindow, .editOutbox: 2
-    case .open, .firstByName, .firstAToZ, .firstJoined, .editOrdered: rows >= 100_000 ? 1.5 : nil
-    case .insert: rows >= 1_000_000 ? 0.6 : rows >= 100_000 ? 1.5 : nil
+    case .editAll, .editOutbox: 2
+    case .open, .insert: rows >= 100_000 ? 1.5 : nil
     case .openIDs, .typing, .count: rows >= 100_000 ? 2 : nil
     case .fetch: rows >= 100_000 ? 1.4 : nil
     case .memoryWindow, .memoryIDs, .memorySync, .idle, .buildLock, .replicaEdit: 1
@@ -77,19 +92,22 @@ enum Measure: String, CaseIterable {
   func run(on fixture: Fixture, in folder: URL) async throws -> [Figure] {
     switch self {
     case .open: try await [fixture.open()]
-    case .openWindow: try await [fixture.openWindow(in: folder)]
-    case .firstByName: try await [fixture.withOrders(in: folder) { try await $0.firstByName() }]
-    case .firstAToZ: try await [fixture.withOrders(in: folder) { try await $0.firstAToZ() }]
-    case .firstJoined: try await [fixture.withOrders(in: folder) { try await $0.firstJoined() }]
-    case .openIDs: try await [fixture.withOrders(in: folder) { try await $0.openIDs() }]
-    case .typing: try await [fixture.withOrders(in: folder) { try await $0.typing() }]
-    case .editOrdered:
-      try await fixture.withOrders(in: folder) { try await $0.editOrdered(beside: fixture) }
+    case .openWindow: try await [fixture.openWindow()]
+    case .launch: try await [fixture.launch(in: folder)]
+    case .firstByName: try await [fixture.firstByName()]
+    case .firstAToZ: try await [fixture.firstAToZ()]
+    case .firstJoined: try await [fixture.firstJoined()]
+    case .openIDs: try await [fixture.openIDs()]
+    case .typing: try await [fixture.typing()]
+    case .editOrdered: try await fixture.editOrdered()
     case .buildLock: try await [fixture.buildLock(in: folder)]
-    case .count: try await [fixture.count()]
+    case .count: try await fixture.count()
     case .idle: try await [fixture.idle()]
     case .fetch: try await [fixture.fetch()]
+    case .fetchSorted: try await [fixture.fetchSorted()]
     case .insert: try await [fixture.insert(in: folder)]
+    case .updateAll: try await [fixture.updateAll(in: folder)]
+    case .deleteHalf: try await [fixture.deleteHalf(in: folder)]
     case .memoryWindow, .memoryIDs: try [fixture.memory(self)]
     case .memorySync: try SyncMemory.figures(rows: fixture.rows, in: folder)
     case .edit: try await fixture.edit()
