@@ -3,16 +3,22 @@ import Foundation
 @main
 struct Main {
   private static let help: String = """
-    Usage: liverows-bench [--rows N] [--only NAME] [--json]
+    Usage: liverows-bench [--rows N] [--only NAME] [--json | --markdown]
 
-      --rows N     the number of cars, 10 to 10000000. By default 1000, 100000 and 1000000 in turn
+      --rows N     the number of cars, 10 to 10000000. By default 100000, or with --only
+                   1000, 100000 and 1000000 in turn
       --only NAME  one of: \(Measure.allCases.map(\.rawValue).joined(separator: ", "))
       --json       a JSON object a line, instead of a table
+      --markdown   the table as docs/performance.md has it
     """
 
-  private var sizes: [Int] = [1000, 100_000, 1_000_000]
+  private var chosenSizes: [Int]?
   private var measures: [Measure] = Measure.allCases.filter { !$0.needsServer }
-  private var isJSON: Bool = false
+  private var format: Figure.Format = .text
+
+  private var sizes: [Int] {
+    chosenSizes ?? (measures.count == 1 ? [1000, 100_000, 1_000_000] : [100_000])
+  }
 
   static func main() async {
     let arguments = Array(CommandLine.arguments.dropFirst())
@@ -45,13 +51,14 @@ struct Main {
       case "--help", "-h":
         print(Self.help)
         exit(0)
-      case "--json": isJSON = true
+      case "--json": format = .json
+      case "--markdown": format = .markdown
       case "--rows":
         guard let rows = rest.popFirst().flatMap({ Int($0) }), (10...10_000_000).contains(rows)
         else {
           Self.fail("--rows needs a whole number from 10 to 10000000.", status: 2)
         }
-        sizes = [rows]
+        chosenSizes = [rows]
       case "--only":
         guard let measure = rest.popFirst().flatMap(Measure.init) else {
           Self.fail(
@@ -69,7 +76,7 @@ struct Main {
   private func run() async throws {
     let folder = FileManager.default.temporaryDirectory.appending(path: "liverows-bench-\(UUID())")
     defer { try? FileManager.default.removeItem(at: folder) }
-    if !isJSON { try emit(Figure.heading) }
+    if let heading = format.heading { try emit(heading) }
     for rows in sizes {
       let data = Dataset(carCount: rows)
       // The files without and with orders by name, each made when it is first needed.
@@ -82,7 +89,7 @@ struct Main {
         }
         let fixture: Fixture = fixtures[measure.needsOrders]!
         for figure in try await measure.run(on: fixture, in: folder) {
-          try emit(isJSON ? figure.json(measure, rows: rows) : figure.text(measure, rows: rows))
+          try emit(figure.line(measure, rows: rows, as: format))
         }
       }
       for fixture in fixtures.values { try fixture.remove() }

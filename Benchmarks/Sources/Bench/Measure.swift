@@ -63,6 +63,23 @@ enum Measure: String, CaseIterable {
     }
   }
 
+  /// What its baseline is, as the output names it.
+  var against: String {
+    switch self {
+    case .editTotals: "LiveRows, for the added cost of totals"
+    case .editTogether: "LiveRows, for the added cost of joint delivery"
+    case .readUnrelated: "LiveRows, for the added cost of observed reads"
+    case .editOutbox: "LiveRows, for the added cost of an outbox"
+    case .replicaIdle: "LiveRows, for the added cost of more rows"
+    case .largeCaption, .largeWait: "LiveRows, for the added cost of a large value"
+    case .memoryWindow, .memoryIDs, .memorySync, .idle, .buildLock: "A fixed limit"
+    case .replicaEdit, .largeRows, .largeLock, .largeValue: "A fixed limit"
+    case .largeOutbox, .largeFile: "The size of the data"
+    case .upload, .download: "Bare requests"
+    default: "C API"
+    }
+  }
+
   /// Whether its target holds for each of its figures, which are one for each direction.
   var isTwoWay: Bool { [.largeFile, .largeRows, .largeLock, .largeValue].contains(self) }
 
@@ -135,43 +152,5 @@ enum Measure: String, CaseIterable {
     case .largeCaption: try await [LargeValues(rows: fixture.rows, folder: folder).caption()]
     case .largeWait: try await LargeValues(rows: fixture.rows, folder: folder).wait()
     }
-  }
-}
-
-/// One result.
-struct Figure {
-  var suffix: String = ""
-  let ours: Double
-  let baseline: Double
-  var unit: String = "s"
-
-  func json(_ measure: Measure, rows: Int) -> String {
-    #"{"name": "\#(measure.rawValue + suffix)", "rows": \#(rows), "ours": \#(ours), "baseline": \#(baseline), "unit": "\#(unit)"}"#
-  }
-
-  static let heading: String = line(["name", "rows", "ours", "baseline", "ratio", "at most"])
-
-  func text(_ measure: Measure, rows: Int) -> String {
-    let ratio = ours / baseline
-    let target = suffix.isEmpty || measure.isTwoWay ? measure.target(rows: rows) : nil
-    return Self.line([
-      measure.rawValue + suffix, String(rows), amount(ours), amount(baseline),
-      String(format: "%.2f", ratio),
-      target.map { String($0) } ?? "",
-    ]) + (ratio > target ?? .infinity ? "  missed" : "")
-  }
-
-  private func amount(_ value: Double) -> String {
-    if unit == "wake-ups" { return String(format: "%.1f /s", value) }
-    if unit != "s", abs(value) < 10_000 { return String(format: "%.0f B", value) }
-    if unit != "s" { return String(format: "%.1f MiB", value / 1_048_576) }
-    if value >= 1 { return String(format: "%.2f s", value) }
-    return value >= 0.001
-      ? String(format: "%.1f ms", value * 1e3) : String(format: "%.1f µs", value * 1e6)
-  }
-
-  private static func line(_ cells: [String]) -> String {
-    cells[0].padding(toLength: 16, withPad: " ", startingAt: 0)
-      + cells.dropFirst().map { String(repeating: " ", count: max(1, 11 - $0.count)) + $0 }.joined()
   }
 }

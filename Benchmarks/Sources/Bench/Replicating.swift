@@ -96,7 +96,8 @@ struct Replicating {
     }
     return [
       Figure(ours: max(ours.median - baseline.median, 0), baseline: 0.1),
-      Figure(suffix: "-all", ours: ours.median, baseline: baseline.median),
+      Figure(
+        suffix: "-all", ours: ours.median, baseline: baseline.median, against: "Bare requests"),
     ]
   }
 
