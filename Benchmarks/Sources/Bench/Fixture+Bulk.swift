@@ -43,7 +43,7 @@ extension Fixture {
     for _ in 0..<bulkRepeats {
       let fresh = try await Fixture(data, in: folder, withCars: withCars)
       try await ours.time { try await fresh.store.write(write) }
-      // This read also keeps the baseline from starting while the store is still at work.
+      // Reading in a write waits for the writer, so that its work cannot overlap the baseline's.
       let left = try await fresh.store.write { try $0.fetch(Query<Car>()) }
       await baseline.time { bareWrite(fresh.bare) }
       verify(

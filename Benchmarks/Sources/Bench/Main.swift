@@ -82,12 +82,15 @@ struct Main {
       // The files without and with orders by name, each made when it is first needed.
       var fixtures: [Bool: Fixture] = [:]
       for measure in measures {
-        if fixtures[measure.needsOrders] == nil {
-          fixtures[measure.needsOrders] =
-            try await measure.needsOrders
-            ? Fixture.ordered(data, in: folder) : Fixture(data, in: folder)
+        let fixture: Fixture
+        if let made = fixtures[measure.needsOrders] {
+          fixture = made
+        } else if measure.needsOrders {
+          fixture = try await Fixture.ordered(data, in: folder)
+        } else {
+          fixture = try await Fixture(data, in: folder)
         }
-        let fixture: Fixture = fixtures[measure.needsOrders]!
+        fixtures[measure.needsOrders] = fixture
         for figure in try await measure.run(on: fixture, in: folder) {
           try emit(figure.line(measure, rows: rows, as: format))
         }
