@@ -5,7 +5,8 @@ import LiveRows
 extension ColumnCodec<Date> {
   /// Text in UTC, to the millisecond: `2024-12-30 14:05:09.250`, as GRDB and SQLite write it.
   ///
-  /// It also reads ISO 8601. Filters and sorts go by the instant, and so use no index.
+  /// It also reads ISO 8601. Filters and sorts go by the instant, so an index narrows a filter only
+  /// to a few days, and serves no sort.
   public static var sqliteText: ColumnCodec {
     text(named: "sqliteText", separator: " ", suffix: "")
   }

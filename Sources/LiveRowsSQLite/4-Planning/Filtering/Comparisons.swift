@@ -11,14 +11,78 @@ enum Comparisons {
     throws -> SQL
   {
     let (a, b) = try Operand.unify(a, b)
-    return try comparator == .equal ? equal(a, b) : order(a, comparator, b)
+    if let first = a.constant, let second = b.constant,
+      let answer = Self.answer(first.value, comparator, second.value)
+    {
+      return SQL(truth: answer)
+    }
+    let test = try comparator == .equal ? equal(a, b) : order(a, comparator, b)
+    return SQL.all(dayBounds(of: a, comparator, b) + [test])
+  }
+
+  /// What an index can serve of a comparison of a date that is stored as ISO 8601 text. Whatever its
+  /// offset, the text starts with a day that is less than two days from the date.
+  private static func dayBounds(
+    of column: Operand, _ comparator: LiveRows.Expression.Comparator, _ limit: Operand
+  ) -> [SQL] {
+    guard case .stored(let sql, let codec?, _) = column, codec.storage == .text,
+      let date = limit.constant?.value as? Date,
+      let probe = try? codec.encode(Date(timeIntervalSince1970: 0))?.text,
+      ["1970-01-01 00:00:00.000", "1970-01-01T00:00:00.000Z"].contains(probe)
+    else { return [] }
+    let bound = { (sign: String, days: Double) -> SQL in
+      guard let text = try? codec.encode(date.addingTimeInterval(days * 86_400))?.text else {
+        return SQL(truth: true)
+      }
+      return "\(sql) COLLATE BINARY \(raw: sign) \(String(text.prefix(10)))"
+    }
+    return switch comparator {
+    case .equal: [bound(">=", -2), bound("<", 2)]
+    case .less, .lessOrEqual: [bound("<", 2)]
+    case .greater, .greaterOrEqual: [bound(">=", -2)]
+    }
+  }
+
+  /// The comparison of two constants, unless it takes SQLite to relate their types.
+  private static func answer(_ a: Any?, _ comparator: LiveRows.Expression.Comparator, _ b: Any?)
+    -> Bool?
+  {
+    guard let a, let b else { return comparator == .equal && a == nil && b == nil }
+    guard type(of: a) == type(of: b) else { return nil }
+    if comparator == .equal { return (a as? any Equatable)?.isEqual(toAny: b) }
+    return (a as? any Comparable)?.compare(comparator, to: b)
+  }
+
+  /// The negation of a comparison with a constant, in a form that an index can serve. Nil if it has
+  /// no such form.
+  static func opposite(
+    of column: Operand, _ comparator: LiveRows.Expression.Comparator, _ constant: Operand,
+    mayBeNil: Bool
+  ) throws -> SQL? {
+    let (column, constant) = try Operand.unify(column, constant)
+    if constant.isNil { return comparator == .equal ? "(\(try column.sql()) IS NOT NULL)" : nil }
+    let opposites: [LiveRows.Expression.Comparator: LiveRows.Expression.Comparator] = [
+      .less: .greaterOrEqual, .lessOrEqual: .greater, .greater: .lessOrEqual,
+      .greaterOrEqual: .less,
+    ]
+    let test: SQL
+    if let opposite = opposites[comparator] {
+      guard ordersNatively(Operand.codec(column, constant)) else { return nil }
+      test = try order(column, opposite, constant)
+    } else {
+      guard column.codec?.type == Bool.self, let value = constant.constant?.value,
+        type(of: value) == Bool.self
+      else { return nil }
+      test = try equal(column, .constant(Constant(value as? Bool == false)))
+    }
+    // NULL is bound, because SQLite uses no index for an OR with `IS NULL` of a NOT NULL column.
+    return mayBeNil ? "(\(test) OR \(try column.sql()) IS \(SQLValue.null))" : test
   }
 
   private static func equal(_ a: Operand, _ b: Operand) throws -> SQL {
     if a.isNil != b.isNil {
       let other = a.isNil ? b : a
       if case .row(let key, _) = other { return "(\(key) IS NULL)" }
-      if case .constant = other { return "0" }
       return "(\(try other.sql()) IS NULL)"
     }
     let codec = Operand.codec(a, b)
@@ -30,14 +94,29 @@ enum Comparisons {
     }
     if try equalsNatively(constants, codec) {
       let kind = try sameKind(a.constant == nil ? a : b, as: constants) ?? ""
-      return "(\(try a.sql(as: codec)) IS \(try b.sql(as: codec)) COLLATE BINARY\(kind))"
+      // Only `=` tells SQLite that a joined row must be there, so that it can start from that row.
+      let hasValue = try constants.contains { try Operand.encode($0, as: codec) != .null }
+      let sign = hasValue ? "=" : "IS"
+      // SQLite makes a list of `x = 1 OR x = 2`, and keeps only a collation that is on the left. A
+      // flag needs none, and so matches a partial index.
+      let isFlag = a.codec?.type == Bool.self && codec?.storage == .integer
+      let collation = isFlag ? "" : " COLLATE BINARY"
+      return
+        "(\(try a.sql(as: codec))\(raw: collation) \(raw: sign) \(try b.sql(as: codec))\(kind))"
     }
     let exact = try Operand.call([a, b]) { SQLValue(areEqual($0[0], $0[1])) }
-    guard codec?.storage == .text, codec?.type != Date.self, constants.count == 1,
-      let text = try Operand.encode(constants[0], as: codec).text
-    else { return exact }
-    let column = if case .constant = a { b } else { a }
-    return try TextTests.narrowed(exact, on: column, toTextStartingLike: text)
+    guard constants.count == 1 else { return exact }
+    return try narrowed(exact, on: a.constant == nil ? a : b, toAnyOf: constants, as: codec)
+  }
+
+  /// Adds to a test of equality what an index can serve of it, if the column holds text.
+  private static func narrowed(
+    _ test: SQL, on column: Operand, toAnyOf constants: [Constant], as codec: AnyCodec?
+  ) throws -> SQL {
+    guard codec?.storage == .text, codec?.type != Date.self else { return test }
+    let texts = try constants.compactMap { try Operand.encode($0, as: codec).text }
+    guard texts.count == constants.count else { return test }
+    return SQL.all([try TextSpellings.bounds(of: column.sql(), for: texts, atStart: false), test])
   }
 
   private static func order(
@@ -46,7 +125,7 @@ enum Comparisons {
     -> SQL
   {
     let codec = Operand.codec(a, b)
-    if codec.map({ $0.storage.comparesNatively && !mayHaveOwnOrder($0.type) }) ?? true {
+    if ordersNatively(codec) {
       return
         "(\(try a.sql(as: codec)) \(raw: comparator.rawValue) \(try b.sql(as: codec)) COLLATE BINARY)"
     }
@@ -54,6 +133,17 @@ enum Comparisons {
       return try order(a.asText(), comparator, b.asText())
     }
     return try Operand.test(a, b) { ($0 as? any Comparable)?.compare(comparator, to: $1) ?? false }
+  }
+
+  private static func ordersNatively(_ codec: AnyCodec?) -> Bool {
+    guard let codec else { return true }
+    // A day has one spelling, whose bytes are in the order of the days.
+    if codec.type == CalendarDay.self, let day = CalendarDay(year: 2001, month: 2, day: 3),
+      (try? codec.encode(day))?.text == day.rawValue
+    {
+      return true
+    }
+    return codec.storage.comparesNatively && !mayHaveOwnOrder(codec.type)
   }
 
   /// Whether the type's `<` may differ from that of its stored values. A `ColumnValue` promises that
@@ -66,11 +156,11 @@ enum Comparisons {
   static func membership(of element: Operand, in collection: [Any], compilation: Compilation) throws
     -> SQL
   {
-    guard element.constant == nil else {
-      return try Operand.call([element]) { [lookup = Lookup(collection.map(Constant.init))] in
-        SQLValue(lookup.contains($0[0]))
-      }
+    if let constant = element.constant {
+      return SQL(truth: Lookup(collection.map(Constant.init)).contains(constant.value))
     }
+    let subject = try element.sql()
+    guard !collection.isEmpty else { return SQL(truth: false) }
     let members = try collection.map {
       try element.codec?.adopt(Constant($0), for: element.name) ?? Constant($0)
     }
@@ -81,18 +171,26 @@ enum Comparisons {
       isShort
       || (!compilation.isForOneRow && compilation.boundElements + valueCount <= longestBoundList)
     let hasText = isBound && members.contains { $0.value is String }
+    let reserve = { (count: Int) in
+      guard !isShort else { return }
+      compilation.preparesForManyRows = true
+      compilation.boundElements = compilation.boundElements + count
+    }
     guard isBound,
       try equalsNatively(members, element.codec ?? (hasText ? AnyCodec(String.codec) : nil)),
-      !members.isEmpty, let kind = try sameKind(element, as: members)
+      let kind = try sameKind(element, as: members)
     else {
       let lookup = Lookup(members)
-      return try Operand.call([element]) { SQLValue(lookup.contains($0[0])) }
+      let exact = try Operand.call([element]) { SQLValue(lookup.contains($0[0])) }
+      guard isBound else { return exact }
+      let test = try narrowed(exact, on: element, toAnyOf: members, as: element.codec)
+      let added = test.arguments.count - exact.arguments.count
+      guard compilation.boundElements + added <= longestBoundList else { return exact }
+      reserve(added)
+      compilation.listedValues += added
+      return test
     }
-    if !isShort {
-      compilation.preparesForManyRows = true
-      compilation.boundElements = compilation.boundElements + valueCount
-    }
-    let subject = try element.sql()
+    reserve(valueCount)
     let spellings = try spellings(of: members, as: element.codec)
     let list =
       try spellings
@@ -128,7 +226,7 @@ enum Comparisons {
     }
     guard codec.storage == .text, !constants.isEmpty else { return codec.storage.comparesNatively }
     return try constants.allSatisfy {
-      try Operand.encode($0, as: codec).text?.utf8.allSatisfy(TextTests.hasOneSpelling) ?? true
+      try Operand.encode($0, as: codec).text?.utf8.allSatisfy(TextSpellings.hasOneSpelling) ?? true
     }
   }
 

@@ -34,11 +34,14 @@ struct FilterCompiler {
 
   /// The SQL of a condition, or nil if the expression is a value.
   private func test(_ expression: LiveRows.Expression) throws -> SQL? {
+    if let simpler = try simplified(expression) { return try condition(simpler) }
+    if let sql = try testOfBareColumn(expression) { return sql }
     switch expression {
-    case .not(let inner): return "(\(try condition(inner)) IS NOT 1)"
-    case .and(let parts): return Self.chain(try parts.map(condition), by: " AND ") ?? "1"
-    case .or(let parts):
-      return Self.chain(try Self.listingEqualities(in: parts).map(condition), by: " OR ") ?? "0"
+    case .not(let inner):
+      let sql = try condition(inner)
+      return sql.truth.map { SQL(truth: !$0) } ?? "(\(sql) IS NOT 1)"
+    case .and(let parts): return SQL.all(try parts.map(condition))
+    case .or(let parts): return SQL.either(try Self.listingEqualities(in: parts).map(condition))
     case .compare(.property(let row), .equal, .constant(let id))
     where row.namesRowsByID && id.value is any AnyPairID:
       return try test(ofPair: (id.value as! any AnyPairID).parts, at: row)
@@ -128,7 +131,7 @@ struct FilterCompiler {
   }
 
   /// In a long run of alternatives, makes one list of the values that a property may equal.
-  private static func listingEqualities(in parts: [LiveRows.Expression]) -> [LiveRows.Expression] {
+  static func listingEqualities(in parts: [LiveRows.Expression]) -> [LiveRows.Expression] {
     guard parts.count > 50 else { return parts }
     var others = [LiveRows.Expression]()
     var lists = [String: (path: PropertyPath, values: [Any])]()
@@ -147,16 +150,6 @@ struct FilterCompiler {
     return lists.sorted { $0.key < $1.key }.map {
       .contains(.constant(Constant($1.values)), element: .property($1.path))
     } + others
-  }
-
-  /// SQLite limits the depth of a chain to 1000, and of parentheses to under 100.
-  private static func chain(_ parts: [SQL], by word: String) -> SQL? {
-    guard parts.count > 1 else { return parts.first }
-    guard parts.count > 50 else { return "(\(parts.joined(by: word)))" }
-    let groups = stride(from: 0, to: parts.count, by: 50).compactMap {
-      chain(Array(parts[$0...].prefix(50)), by: word)
-    }
-    return chain(groups, by: word)
   }
 
   private static func choose(_ a: Operand, _ b: Operand, _ sql: (SQL, SQL) -> SQL) throws -> Operand

@@ -96,7 +96,11 @@ enum Operand: Sendable {
     throws
     -> SQL
   {
-    try call([a, b]) { values in
+    if let first = a.constant, let second = b.constant {
+      guard let first = first.value, let second = second.value else { return SQL(truth: false) }
+      return SQL(truth: body(first, second))
+    }
+    return try call([a, b]) { values in
       guard let a = values[0], let b = values[1] else { return SQLValue(false) }
       return SQLValue(body(a, b))
     }

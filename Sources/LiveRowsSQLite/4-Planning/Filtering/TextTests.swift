@@ -23,9 +23,9 @@ enum TextTests {
       }
     }
     guard atStart, case .constant(let constant) = part, let text = constant.value as? String,
-      whole.codec?.storage == .text
+      whole.constant == nil, whole.codec?.storage == .text
     else { return exact }
-    return try narrowed(exact, on: whole, toTextStartingLike: text)
+    return SQL.all([try TextSpellings.bounds(of: whole.sql(), for: [text], atStart: true), exact])
   }
 
   static func search(_ text: String, in properties: [Operand]) throws -> SQL {
@@ -44,22 +44,5 @@ enum TextTests {
           return cell.type == SQLITE_TEXT ? cell.utf8 : UnsafeRawBufferPointer(start: nil, count: 0)
         })
     }
-  }
-
-  /// Swift holds text equal in all its Unicode spellings. Of ASCII, only these three have another:
-  /// the Kelvin sign, the Greek question mark and the Greek varia.
-  static func hasOneSpelling(_ byte: UInt8) -> Bool {
-    byte < 0x7F && !"K;`".utf8.contains(byte)
-  }
-
-  /// Adds a range that an index can serve: the part of `text` that every spelling starts with.
-  static func narrowed(_ test: SQL, on column: Operand, toTextStartingLike text: String)
-    throws -> SQL
-  {
-    let prefix = String(text.prefix { $0.utf8.allSatisfy(hasOneSpelling) })
-    guard let last = prefix.utf8.last else { return test }
-    let end = String(decoding: prefix.utf8.dropLast() + [last + 1], as: UTF8.self)
-    let bytes: SQL = "\(try column.sql()) COLLATE BINARY"
-    return "(\(bytes) >= \(prefix) AND \(bytes) < \(end) AND \(test))"
   }
 }
