@@ -32,7 +32,7 @@ import Testing
     let explanation = try Garage.store().readAndWait { try $0.explain(query) }
     #expect(
       explanation.plan == ["SCAN t0"] && explanation.missingIndexes == []
-        && explanation.remarks.count == 1)
+        && explanation.remarks.count == 2)
     #expect(explanation.sql.hasPrefix("SELECT") && !explanation.description.contains("secret"))
   }
 }

@@ -2,6 +2,8 @@
 struct IndexCandidate: Sendable {
   let table: String
   let columns: [(name: String, isDescending: Bool)]
+  /// Whether it is on a column that the query's filter reads.
+  var isForFilter: Bool = false
 
   var definition: String {
     var seen = Set<String>()
@@ -9,6 +11,14 @@ struct IndexCandidate: Sendable {
     let index = TableSchema.Index(
       terms: terms.map { .init(text: $0.name, isDescending: $0.isDescending) }, isUnique: false)
     return index.definition(on: table).text
+  }
+
+  /// Filters compare bytes, so a column that has a collation of its own needs this form.
+  var binaryDefinition: String {
+    let column = columns[0].name
+    let name = "\(table) by \(column) binary"
+    return
+      "CREATE INDEX \(name.quotedName) ON \(table.quotedName) (\(column.quotedName) COLLATE BINARY)"
   }
 }
 
@@ -30,42 +40,68 @@ struct IndexAdviser {
 
   /// The candidates that together make `sql` cheapest, best first.
   func advice(for sql: SQL, among candidates: [IndexCandidate]) throws -> [String] {
-    var seen = Set<String>()
-    let definitions = candidates.filter { !$0.columns.isEmpty }.map(\.definition).filter {
-      seen.insert($0).inserted
-    }
+    let definitions = Self.definitions(of: candidates)
     var chosen = [String]()
-    var cost = try cost(of: sql)
+    var least = try cost(of: sql, with: [])
     while let best = try definitions.map({
-      (definition: $0, cost: try self.cost(of: sql, with: $0))
+      (definition: $0, cost: try cost(of: sql, with: chosen + [$0]))
     }).min(by: { $0.cost < $1.cost }),
-      best.cost < cost
+      best.cost < least
     {
-      try copy.run(SQL(text: best.definition))
-      chosen = chosen + [best.definition]
-      cost = best.cost
+      chosen.append(best.definition)
+      least = best.cost
     }
-    return chosen
+    // Some help only together, as for the two sides of an OR. So try all, and drop the needless.
+    var others = definitions.filter { !chosen.contains($0) }
+    let together = try cost(of: sql, with: chosen + others)
+    guard together < least else { return chosen }
+    for definition in others.reversed() {
+      let fewer = others.filter { $0 != definition }
+      if try cost(of: sql, with: chosen + fewer) <= together { others = fewer }
+    }
+    return chosen + others
   }
 
-  private func cost(of sql: SQL, with index: String) throws -> Int {
+  /// Whether `sql` would go through a whole table even if the file had all the candidates.
+  func scans(_ sql: SQL, despite candidates: [IndexCandidate]) throws -> Bool {
+    try plan(of: sql, with: Self.definitions(of: candidates)).contains {
+      $0.hasPrefix("SCAN t") && !$0.contains("VIRTUAL TABLE")
+    }
+  }
+
+  private static func definitions(of candidates: [IndexCandidate]) -> [String] {
+    var seen = Set<String>()
+    let usable = candidates.filter { !$0.columns.isEmpty }
+    let all = usable.map(\.definition) + usable.filter(\.isForFilter).map(\.binaryDefinition)
+    return all.filter { seen.insert($0).inserted }
+  }
+
+  private func plan(of sql: SQL, with indexes: [String]) throws -> [String] {
     try copy.run("BEGIN")
     defer { try? copy.run("ROLLBACK") }
-    return (try? copy.run(SQL(text: index))) == nil ? .max : try cost(of: sql)
+    // One that the file has already is refused.
+    for index in indexes { try? copy.run(SQL(text: index)) }
+    return try copy.plan(of: sql)
   }
 
   /// Counts the steps that sort, and twice those that read all rows.
-  private func cost(of sql: SQL) throws -> Int {
-    try copy.plan(of: sql).reduce(0) { cost, line in
+  private func cost(of sql: SQL, with indexes: [String]) throws -> Int {
+    var total = 0
+    var outerStep = ""
+    for line in try plan(of: sql, with: indexes) {
       let step = line.drop { $0 == " " }
+      if line == step { outerStep = line }
       // A subquery that searches by no equality goes through other parents' children too.
+      let isInSubquery = line != step && outerStep != "MULTI-INDEX OR"
       let isWide =
         step.hasPrefix("SCAN t")
-        || (line != step && step.hasPrefix("SEARCH t") && !step.contains("=?"))
+        || (isInSubquery && step.hasPrefix("SEARCH t") && !step.contains("=?"))
       if (isWide && !step.contains("VIRTUAL TABLE")) || step.contains("AUTOMATIC") {
-        return cost + 2
+        total += 2
+      } else if step.hasSuffix("B-TREE FOR ORDER BY") {
+        total += 1
       }
-      return cost + (step.hasSuffix("B-TREE FOR ORDER BY") ? 1 : 0)
     }
+    return total
   }
 }

@@ -8,7 +8,8 @@ public struct QueryExplanation: Hashable, Sendable, CustomStringConvertible {
   public let plan: [String]
   /// A CREATE INDEX statement for each index with which SQLite would scan or sort less.
   public let missingIndexes: [String]
-  /// What SQLite's plan does not show: whether a stored order is used, or would help.
+  /// What SQLite's plan does not show: whether a stored order is used or would help, and whether the
+  /// filter is one that no index can serve.
   public let remarks: [String]
 
   /// The statement, the plan, the missing indexes and the remarks, as text to print.
@@ -54,9 +55,34 @@ extension QueryPlan {
     if advice == nil {
       remarks.append(
         "There is no advice on indexes for a view, or a table that needs an app's own functions.")
+    } else if candidates.contains(where: \.isForFilter),
+      try adviser.scans(scan, despite: candidates)
+    {
+      remarks.append(try remarkOnScan(by: steps, on: connection))
     }
     return QueryExplanation(
       sql: actual.text, plan: steps, missingIndexes: advice ?? [], remarks: remarks)
+  }
+
+  /// Says that no index serves the filter, and names its columns that have one to no avail.
+  private func remarkOnScan(by steps: [String], on connection: Connection) throws -> String {
+    var columns = [String]()
+    for candidate in indexCandidates where candidate.isForFilter {
+      let column = candidate.columns[0].name
+      let indexes = try connection.rows(
+        """
+        SELECT list.name FROM pragma_index_list(\(candidate.table)) AS list, pragma_index_info(list.name) AS term
+        WHERE term.seqno = 0 AND term.name = \(column) COLLATE NOCASE
+        """
+      ).compactMap { $0[0].text }
+      let isSearched = indexes.contains { index in
+        steps.contains { $0.contains("INDEX \(index) (") }
+      }
+      let name = "\(candidate.table).\(column)"
+      if !indexes.isEmpty, !isSearched, !columns.contains(name) { columns.append(name) }
+    }
+    let existing = columns.isEmpty ? "" : ", not even that on \(columns.joined(separator: " or "))"
+    return "No index can find the filter's rows\(existing), so rows are tested one by one."
   }
 
   private var adviceOnOrder: String {

@@ -21,7 +21,11 @@ struct CompiledFilter {
       if let search = try TextSearch(text, in: paths, of: row) { searches.append(search) }
     }
     self.searches = searches
+    let earlier = compilation.indexCandidates.count
     forManyRows = try compiler.condition(.and(plain))
+    for index in earlier..<compilation.indexCandidates.count {
+      compilation.indexCandidates[index].isForFilter = forManyRows.truth == nil
+    }
     compilation.isForOneRow = true
     defer { compilation.isForOneRow = false }
     let test = compilation.preparesForManyRows ? try compiler.condition(.and(plain)) : forManyRows

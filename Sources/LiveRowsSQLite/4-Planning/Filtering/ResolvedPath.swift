@@ -132,10 +132,16 @@ indirect enum ResolvedPath {
     }
     // An index on children is of use only if it starts with their parent.
     if property.path.summary == nil, row.graph.base.isEmpty {
+      let way = row.way + property.path.links
       compilation.indexCandidates.append(
         IndexCandidate(
-          table: row.graph.tableName(at: row.way + property.path.links),
-          columns: [(property.path.column, false)]))
+          table: row.graph.tableName(at: way), columns: [(property.path.column, false)]))
+      // To start from a joined row, SQLite must find the rows that refer to it.
+      for (depth, link) in way.enumerated() where link.first == nil {
+        compilation.indexCandidates.append(
+          IndexCandidate(
+            table: row.graph.tableName(at: Array(way[..<depth])), columns: [(link.column, false)]))
+      }
     }
     if property.isRow { return .row(row) }
     return try ResolvedPath.value(
