@@ -173,14 +173,7 @@ final class ReplicaTrial: Sendable {
 
   private func judge() async throws {
     state.withLock { $0.isCalm = true }
-    try edit(0, .addingFolder("z-doomed", into: nil))
-    try edit(0, .addingFolder("z-haven", into: nil))
-    try edit(0, .addingFolder("z-rescued", into: "z-doomed"))
-    try await converge()
-    try crossMoves()
-    // A move out of a folder that another device deletes, which chance seldom makes.
-    try edit(0, .deletingFolder("z-doomed"))
-    try edit(1, .moving(folder: "z-rescued", into: "z-haven"))
+    try await makeRareMeetings()
     let now = device(0).clock.now
     for index in 0..<3 where device(index).isOld {
       try open(index, isOld: false, now: device(index).clock.now)
@@ -207,16 +200,23 @@ final class ReplicaTrial: Sendable {
     if hasLargeValues { try await judgePieces(showing: shown) }
   }
 
-  /// Has two devices move two folders into each other, which chance seldom does.
-  private func crossMoves() throws {
-    let shown = try device(0).contents()
-    let roots = shown.ids(in: "folder").filter {
-      shown.rows[TableContents.Row(table: "folder", id: $0)]?["parent"] == TableContents.null
-        && !$0.hasPrefix("z-")
+  /// Makes the concurrent edits that chance seldom does: two folders are moved into each other, and rows are moved out
+  /// of a folder that another device deletes.
+  private func makeRareMeetings() async throws {
+    let folder = { TableContents.Row(table: "folder", id: $0) }
+    let item = TableContents.Row(table: "item", id: "z-item")
+    for id in ["z-doomed", "z-haven", "z-left", "z-right"] {
+      try edit(0, .inserting(folder(id), parent: nil))
     }
-    guard !isSolo, roots.count > 1 else { return }
-    try edit(0, .moving(folder: roots[0], into: roots[1]))
-    try edit(1, .moving(folder: roots[1], into: roots[0]))
+    try edit(0, .inserting(folder("z-rescued"), parent: "z-doomed"))
+    try edit(0, .inserting(TableContents.Row(table: "list", id: "z-list"), parent: nil))
+    try edit(0, .inserting(item, parent: "z-list", folder: "z-doomed"))
+    try await converge()
+    try edit(0, .pointing(folder("z-left"), "parent", at: "z-right"))
+    try edit(1, .pointing(folder("z-right"), "parent", at: "z-left"))
+    try edit(0, .deleting(folder("z-doomed")))
+    try edit(1, .pointing(folder("z-rescued"), "parent", at: "z-haven"))
+    try edit(1, .pointing(item, "folder", at: "z-haven"))
   }
 
   private func traceDevices() async throws {

@@ -14,9 +14,9 @@ struct SimulatedUser {
     /// Moves a folder to the root, if the device shows a circle.
     case breakingCircle
     case addingHugePhoto
-    case moving(folder: String, into: String)
-    case addingFolder(String, into: String?)
-    case deletingFolder(String)
+    case inserting(TableContents.Row, parent: String?, folder: String? = nil)
+    case pointing(TableContents.Row, String, at: String)
+    case deleting(TableContents.Row)
   }
 
   let connection: Connection
@@ -45,19 +45,25 @@ struct SimulatedUser {
       try connection.run("UPDATE folder SET parent = NULL WHERE id = \(last.id)")
       return nil
     }
-    if case .moving(let folder, let parent) = intent {
-      try connection.run("UPDATE folder SET parent = \(parent) WHERE id = \(folder)")
+    if case .pointing(let row, let column, let target) = intent {
+      try connection.run(
+        "UPDATE \(name: row.table) SET \(name: column) = \(target) WHERE id = \(row.id)")
       return nil
     }
-    if case .addingFolder(let id, let parent) = intent {
-      let values: [String: SQLValue] = [
-        "title": .text(fresh), "parent": parent.map { .text($0) } ?? .null,
-      ]
-      try insert(Row(table: "folder", id: id), values)
+    if case .inserting(let row, let parent, let folder) = intent {
+      var values: [String: SQLValue] = [row.table == "list" ? "name" : "title": .text(fresh)]
+      values["parent"] = parent.map { .text($0) }
+      if let folder {
+        values["folder"] = .text(folder)
+        values["position"] = .real(300.25)
+        values[SimulatedPhoto.column] = .blob(SimulatedPhoto.bytes(of: pickPhoto()))
+        if !isOld { values["label"] = .text(fresh) }
+      }
+      try insert(row, values)
       return nil
     }
-    if case .deletingFolder(let id) = intent {
-      try connection.run("DELETE FROM folder WHERE id = \(id)")
+    if case .deleting(let row) = intent {
+      try connection.run("DELETE FROM \(name: row.table) WHERE id = \(row.id)")
       return nil
     }
     if intent == .addingHugePhoto {
