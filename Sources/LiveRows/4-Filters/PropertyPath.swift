@@ -71,7 +71,7 @@ extension AnyKeyPath {
   /// binary has its symbol. Those stand for a name, since they are the same in each path to the property.
   package var propertyNames: [String]? {
     let root = "\\\(Self.rootType)."
-    let text = String(describing: self)
+    let text = debugDescription
     guard text.hasPrefix(root) else { return nil }
     var names = [""]
     var depth = 0

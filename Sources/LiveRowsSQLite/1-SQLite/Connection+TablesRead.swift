@@ -25,7 +25,7 @@ extension Connection {
 
   func noteUse(of statement: Statement) {
     guard usedStatements != nil, sqlite3_stmt_isexplain(statement.handle) == 0 else { return }
-    usedStatements?.insert(String(cString: sqlite3_sql(statement.handle)))
+    usedStatements?.insert(statement.text)
   }
 
   /// Finds a statement's inputs in its compiled program. SQLite's authorizer is not told of a table that only

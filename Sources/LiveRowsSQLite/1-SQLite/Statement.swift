@@ -21,6 +21,7 @@ package final class Statement {
   deinit { sqlite3_finalize(handle) }
 
   var cursor: Cursor { Cursor(statement: handle, owner: .passUnretained(connection)) }
+  var text: String { String(cString: sqlite3_sql(handle)) }
   var parameterCount: Int { Int(sqlite3_bind_parameter_count(handle)) }
   var isReadOnly: Bool { sqlite3_stmt_readonly(handle) != 0 }
 
@@ -36,11 +37,7 @@ package final class Statement {
       case .null: sqlite3_bind_null(handle, slot)
       case .integer(let number): sqlite3_bind_int64(handle, slot, number)
       case .real(let number): sqlite3_bind_double(handle, slot, number)
-      case .text(let text):
-        text.withCString {
-          sqlite3_bind_text64(
-            handle, slot, $0, UInt64(text.utf8.count), liverows_transient(), UInt8(SQLITE_UTF8))
-        }
+      case .text(let text): text.bind(to: handle, at: slot)
       // Empty data may have no address, which SQLite would take for NULL.
       case .blob(let data) where data.isEmpty: sqlite3_bind_zeroblob(handle, slot, 0)
       case .blob(let data) where data.count > LargeValue.threshold: bind(lending: data, at: slot)
@@ -135,6 +132,6 @@ package final class Statement {
   }
 
   private func failure(_ status: Int32) -> any Error {
-    connection.failure(status, sql: String(cString: sqlite3_sql(handle)))
+    connection.failure(status, sql: text)
   }
 }

@@ -57,8 +57,6 @@ package struct Property: Sendable {
   var children: Relation?
   /// The steps that are left, into the children or into a `Codable` value.
   var rest: PropertyPath = PropertyPath()
-  /// The path in words, where that is known already.
-  var name: String?
   /// The full-text index that covers the column, if one does.
   var textIndex: TextIndex?
   /// Tests a guess that was made to resolve the path, against rows of the file.

@@ -2,7 +2,25 @@ import LiveRows
 
 /// A store's checked declarations: its tables, and how each Swift type maps to them.
 struct Catalog: Sendable {
+  /// A declared type, whose work is done when it is first used.
+  final class Entry: Sendable {
+    let table: String
+    let layout: Lazy<RowLayout>
+    fileprivate let make: @Sendable () throws -> AnyMapping
+    /// Guarded by the lock of the catalog's `fittedFile` while it is set.
+    fileprivate let mapping: Locked<AnyMapping?> = Locked(nil)
+
+    init(table: String, layout: Lazy<RowLayout>, make: @escaping @Sendable () throws -> AnyMapping)
+    {
+      self.table = table
+      self.layout = layout
+      self.make = make
+    }
+  }
+
   private(set) var tables: [TableSchema] = []
+  /// Where each table is in `tables`, by its folded name.
+  private var places: [String: Int] = [:]
   /// For each table, the columns that joins follow from it.
   private(set) var linkColumns: [String: [String]] = [:]
   /// For each table that has any, the UUIDs as text that its references and joins follow.
@@ -12,31 +30,33 @@ struct Catalog: Sendable {
   /// For each link table that may hold a pair twice, the indexes that find the repeats.
   private var pairIndexes: [String: [TableSchema.Index]] = [:]
   let orders: StoredOrders = StoredOrders()
-  /// The layout of each registered declaration, so that a table which joins share is worked out
-  /// once.
-  var layouts: [ObjectIdentifier: (layout: RowLayout, declaration: Declaration)] = [:]
+  /// The entry of each registered declaration, so that a table which joins share is worked out once. Each entry
+  /// keeps its declaration alive.
+  private(set) var entries: [ObjectIdentifier: Entry] = [:]
   private var declaredOrders: [@Sendable (Catalog) throws -> StoredOrder] = []
   private var sameIDs: [(first: String, second: String, fault: LiveRowsError)] = []
-  private var mappings: [ObjectIdentifier: AnyMapping] = [:]
+  /// The entry of each type.
+  private var types: [ObjectIdentifier: Entry] = [:]
+  /// The schema that writes were last fitted to.
+  private let fittedFile: Locked<FileSchema?> = Locked(nil)
 
   init(_ schema: [Declaration]) throws {
     for declaration in schema { try declaration.register(in: &self) }
-    for place in tables.indices where !tables[place].isExternal {
+    for place in tables.indices where !pairIndexes.isEmpty && !tables[place].isExternal {
       for index in pairIndexes[tables[place].name] ?? []
       where !tables[place].indexes.contains(index) {
         tables[place].indexes.append(index)
       }
     }
     for table in tables {
-      for reference in table.references
-      where !tables.contains(where: { $0.name == reference.table }) {
-        throw LiveRowsError(
-          .invalidSchema,
-          "\(table.name).\(reference.column) refers to \(reference.table), which is not in the schema.",
-          table: table.name, column: reference.column)
-      }
       for reference in table.references {
-        noteReference(reference.column, of: table, to: tables.first { $0.name == reference.table }!)
+        guard let target = self.table(named: reference.table), target.name == reference.table else {
+          throw LiveRowsError(
+            .invalidSchema,
+            "\(table.name).\(reference.column) refers to \(reference.table), which is not in the schema.",
+            table: table.name, column: reference.column)
+        }
+        noteReference(reference.column, of: table, to: target)
       }
     }
     if let wrong = sameIDs.first(where: { origin(ofIDsIn: $0.first) != origin(ofIDsIn: $0.second) })
@@ -46,14 +66,38 @@ struct Catalog: Sendable {
     for order in try declaredOrders.map({ try $0(self) }) { orders.add(declared: order) }
   }
 
+  func table(named name: String) -> TableSchema? { places[name.foldedName].map { tables[$0] } }
+
+  /// Does the work of every type now, and throws the first mistake in a declaration.
+  func checkAll() throws {
+    for entry in entries.values.sorted(by: { $0.table < $1.table }) { _ = try mapping(of: entry) }
+  }
+
   func mapping<Row: LiveRow>(for type: Row.Type) throws -> Mapping<Row> {
-    guard let mapping = mappings[ObjectIdentifier(Row.self)] else {
+    guard let entry = types[ObjectIdentifier(Row.self)] else {
       throw LiveRowsError(
         .invalidSchema,
         "\(type) is not in the store's schema. Add its declaration: Store.open(url, schema: [...])."
       )
     }
-    return unsafeDowncast(mapping, to: Mapping<Row>.self)
+    return unsafeDowncast(try mapping(of: entry), to: Mapping<Row>.self)
+  }
+
+  private func mapping(of entry: Entry) throws -> AnyMapping {
+    if let known = entry.mapping.value { return known }
+    return try fittedFile.withLock { file in
+      if let known = entry.mapping.value { return known }
+      let mapping = try entry.make()
+      if let file { mapping.fit(to: file) }
+      entry.mapping.withLock { $0 = mapping }
+      return mapping
+    }
+  }
+
+  /// The types of a table, but for any whose declaration is wrong, through which nothing can be written.
+  private func mappings(of table: String) -> [AnyMapping] {
+    let name = self.table(named: table)?.name
+    return types.values.filter { $0.table == name }.compactMap { try? mapping(of: $0) }
   }
 
   /// - Parameter make: Is called once all types are registered.
@@ -63,18 +107,21 @@ struct Catalog: Sendable {
 
   /// A type that writes `table`.
   func mapping(writing table: String) -> AnyMapping? {
-    mappings.values.first { $0.writer?.table.name.foldedName == table.foldedName }
+    mappings(of: table).first { $0.writer != nil }
   }
 
   /// The type that is declared as `table` itself.
   func mapping(ofWhole table: String) -> AnyMapping? {
-    mappings.values.first { $0.layout.table.name.foldedName == table.foldedName && $0.isWholeRow }
+    mappings(of: table).first { $0.isWholeRow }
   }
 
   /// Adapts writes to the file's actual columns, which may be generated or store decimals as
   /// numbers.
   func fit(to file: FileSchema) {
-    for mapping in mappings.values { mapping.fit(to: file) }
+    fittedFile.withLock { fitted in
+      fitted = file
+      for entry in types.values { entry.mapping.value?.fit(to: file) }
+    }
   }
 
   /// Makes the catalog throw `fault` unless both tables share the same ids. The check runs once all
@@ -86,7 +133,7 @@ struct Catalog: Sendable {
   /// The table at the end of a chain of keys that each refer to the next table's.
   private func origin(ofIDsIn name: String) -> String {
     tables.reduce(name) { name, _ in
-      tables.first { $0.name == name }.flatMap { table in
+      table(named: name).flatMap { table in
         table.references.first { $0.column == table.key[0] }
       }?.table ?? name
     }
@@ -99,11 +146,13 @@ struct Catalog: Sendable {
 
   mutating func add(_ definition: TableDefinition) throws -> TableSchema {
     let table = try definition.schema()
-    guard let known = tables.first(where: { $0.name.foldedName == table.name.foldedName }) else {
+    guard let place = places[table.name.foldedName] else {
+      places[table.name.foldedName] = tables.count
       tables.append(table)
       linkColumns[table.name] = []
       return table
     }
+    let known = tables[place]
     guard known.name == table.name, known.columns.map(\.name) == table.columns.map(\.name),
       known.indexes == table.indexes, known.fullText == table.fullText
     else {
@@ -113,7 +162,6 @@ struct Catalog: Sendable {
           + "Projection(of:).", table: table.name)
     }
     // A join or a reference may lead to the table as it was before `keepingLocal` or `versioned`.
-    let place = tables.firstIndex { $0.name == known.name }!
     for (index, column) in table.columns.enumerated() {
       if column.isLocal { tables[place].columns[index].isLocal = true }
       if column.isVersion { tables[place].columns[index].isVersion = true }
@@ -121,14 +169,14 @@ struct Catalog: Sendable {
     return known
   }
 
-  mutating func add<Row>(_ mapping: Mapping<Row>) throws {
-    let known = mappings.updateValue(mapping, forKey: ObjectIdentifier(Row.self))
-    guard let known,
-      known.layout.table.name != mapping.layout.table.name
-        || known.layout.columns != mapping.layout.columns
+  mutating func add(_ entry: Entry, for type: Any.Type, declaredBy declaration: Declaration) throws
+  {
+    entries[ObjectIdentifier(declaration)] = entry
+    guard let known = types.updateValue(entry, forKey: ObjectIdentifier(type)),
+      known.table != entry.table || known.layout.value.columns != entry.layout.value.columns
     else { return }
     throw LiveRowsError(
-      .invalidSchema, "\(Row.self) is declared twice. A type can be stored one way only.")
+      .invalidSchema, "\(type) is declared twice. A type can be stored one way only.")
   }
 
   /// Gives a link table an index on the two columns of a pair, unless the pair is unique.
@@ -149,7 +197,7 @@ struct Catalog: Sendable {
   mutating func link(from source: String, column: String, to target: TableSchema) -> Link {
     joined.insert(target.name)
     linkColumns[source, default: []].append(column)
-    let table = tables.first { $0.name == source }!
+    let table = table(named: source)!
     noteReference(column, of: table, to: target)
     return Link(from: table, column: column, to: target, target: target.key[0])
   }

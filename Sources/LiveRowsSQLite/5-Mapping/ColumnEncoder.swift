@@ -10,6 +10,8 @@ struct ColumnEncoder: Sendable {
   let differs: RowComparison
   /// What writing back the value that is read from a stored one would store, or nil if it cannot be read.
   let recode: @Sendable (SQLValue) -> SQLValue?
+  /// Set if the value can be bound straight from its place in the struct.
+  private(set) var plain: (form: PlainForm, offset: Int)?
 
   init<Row, Value>(_ column: Column<Row, Value>) {
     let isID = column.definition.isKey || column.definition.reference != nil
@@ -22,10 +24,13 @@ struct ColumnEncoder: Sendable {
       }
       return isID ? stored.asID : stored
     }
-    let whole = ColumnEncoder(
+    var whole = ColumnEncoder(
       encode: { try encode($0.assumingMemoryBound(to: Value.self).pointee) },
       differs: .init(storing: column.codec, composesText: isID),
       recode: { [codec = column.codec] in try? encode(codec.decode($0)) })
+    if let form = column.definition.decoder.plainForm, !(isID && form.isText) {
+      whole.plain = (form, 0)
+    }
     self = whole.embedded(at: column.property)
   }
 
@@ -49,7 +54,10 @@ struct ColumnEncoder: Sendable {
   func embedded<Outer, Inner>(at property: Getter<Outer, Inner>) -> ColumnEncoder {
     let differs = differs.embedded(at: property)
     if let offset = MemoryLayout<Outer>.offset(of: property.keyPath) {
-      return ColumnEncoder(encode: { try encode($0 + offset) }, differs: differs, recode: recode)
+      var outer = ColumnEncoder(
+        encode: { try encode($0 + offset) }, differs: differs, recode: recode)
+      outer.plain = plain.map { ($0.form, $0.offset + offset) }
+      return outer
     }
     return ColumnEncoder(
       encode: { row in

@@ -1,5 +1,6 @@
 import Foundation
 import LiveRows
+import LiveRowsCSQLite
 
 /// Everything that a store needs to read one Swift type, with the type erased.
 class AnyMapping: @unchecked Sendable {
@@ -39,7 +40,9 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
   /// Whether another library may have stored an id in a way that its codec does not.
   let hasOtherKeySpellings: Bool
   /// Whether `id` may be something else than the key's own property, and so must be tested on each row.
-  let hasComputedID: Bool
+  var hasComputedID: Bool { computedID.value }
+  /// Finding that out takes as long as testing some hundred rows, so short reads just test theirs.
+  private let computedID: Lazy<Bool>
   /// Nil unless the type is a join that can be written.
   let joined: JoinedMembers<Row>?
   private let decoder: RowDecoder<Row>
@@ -57,25 +60,27 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
     }
     let check = MemberOrderCheck(layout)
     let decoder = declaration.decoder
-    let hasComputedID =
+    let computedID = Lazy {
       !layout.hasOneKey
-      || !layout.members.contains { member in
-        guard case .column = member.content else { return false }
-        return member.name == layout.table.key[0] && member.propertyNames == ["id"]
-      }
+        || !layout.members.contains { member in
+          guard case .column = member.content else { return false }
+          return member.name == layout.table.key[0] && member.propertyNames == ["id"]
+        }
+    }
+    let hasPlainIDs = Row.ID.self == Int.self && layout.keyParts[0].decoder.plainForm != nil
+    let keyOffset = layout.keyOffset
     let joined = JoinedMembers<Row>(declaration.encoder?.joined ?? [])
     self.decoder = decoder
     self.key = key
-    self.hasComputedID = hasComputedID
+    self.computedID = computedID
     self.joined = joined
     hasOtherKeySpellings = key.hasOtherSpellings
     // Taking a key path apart is slow, and a search makes a plan for each keystroke.
-    let resolved = Locked([AnyKeyPath: Property]())
+    let resolved = Lazy { Locked([AnyKeyPath: Property]()) }
     let selection = try Selection(
       table: layout.table, columns: layout.columns, required: layout.required, reads: layout.reads,
       isCostly: layout.isCostly, orders: orders,
-      hasPlainIDs: Row.ID.self == Int.self && Int.bitWidth == 64
-        && layout.keyParts[0].decoder.isPlain,
+      hasPlainIDs: hasPlainIDs,
       accessor: ElementAccessor<Row>(
         read: { item in
           let row = item.element(id: Row.ID.self, as: Row.self)
@@ -91,10 +96,14 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
         })
     ) {
       let run = MemberOrderCheck.Run(check)
+      var idTest = IDTest(computedID)
       return { cursor, sortKey, notes in
         let row = try run.read(cursor, with: decoder)
-        let id = try key.read(cursor)
-        if hasComputedID, row.id != id { throw layout.wrongID }
+        let cell = cursor.cell(keyOffset)
+        let id =
+          hasPlainIDs && cell.type == SQLITE_INTEGER
+          ? unsafeBitCast(cell.integer, to: Row.ID.self) : try key.read(cursor)
+        if idTest.isDue(), row.id != id, computedID.value { throw layout.wrongID }
         return Item(id: id, row: row, key: sortKey, notes: notes)
       }
     } id: { values in
@@ -102,13 +111,12 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
     } keys: { id in
       try key.encode(id.id())
     } resolve: { path in
-      guard path.steps.count == 1, case .keyPath(let keyPath) = path.steps[0] else {
-        return try layout.resolve(path)
-      }
-      if let known = resolved.withLock({ $0[keyPath] }) { return known }
-      var property = try layout.resolve(path)
-      property.name = path.description
-      resolved.withLock { $0[keyPath] = property }
+      guard path.steps.count == 1, case .keyPath(let keyPath) = path.steps[0],
+        !layout.members.contains(where: { $0.keyPath == keyPath })
+      else { return try layout.resolve(path) }
+      if let known = resolved.value.withLock({ $0[keyPath] }) { return known }
+      let property = try layout.resolve(path)
+      resolved.value.withLock { $0[keyPath] = property }
       return property
     }
     super.init(
@@ -117,31 +125,24 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
   }
 
   /// Every row that `statement` gives.
-  func rows(of statement: Statement) throws -> [Row] {
-    // An array of a generic type looks up its metadata on each append. A pointer needs none.
-    var rows = UnsafeMutablePointer<Row>.allocate(capacity: 16)
-    var capacity = 16
-    var count = 0
-    defer { rows.deinitialize(count: count).deallocate() }
+  func rows(of statement: Statement) throws -> [Row] { try rows(of: statement, placedBy: nil) }
+
+  /// - Parameter plan: Puts the rows in order, if the statement does not.
+  func rows(of statement: Statement, placedBy plan: QueryPlan?) throws -> [Row] {
     let run = MemberOrderCheck.Run(orderCheck)
+    var idTest = IDTest(computedID)
     let cursor = statement.cursor
+    let rows = RowPile<Row>()
+    let buffer = plan.map { _ in KeyBuffer() }
+    var keys: [SortKey] = []
     while try statement.step() {
-      if count == capacity {
-        let larger = UnsafeMutablePointer<Row>.allocate(capacity: 4 * capacity)
-        larger.moveInitialize(from: rows, count: count)
-        rows.deallocate()
-        rows = larger
-        capacity = 4 * capacity
+      let row = try rows.add { try run.read(cursor, with: decoder) }
+      if idTest.isDue(), try row.pointee.id != key.read(cursor), hasComputedID {
+        throw layout.wrongID
       }
-      (rows + count).initialize(to: try run.read(cursor, with: decoder))
-      count += 1
-      if hasComputedID, try rows[count - 1].id != key.read(cursor) { throw layout.wrongID }
+      if let plan, let buffer { keys.append(plan.sortKey(of: cursor, in: buffer)) }
     }
-    return Array(unsafeUninitializedCapacity: count) { array, length in
-      array.baseAddress?.moveInitialize(from: rows, count: count)
-      length = count
-      count = 0
-    }
+    return rows.takeAll(in: plan == nil ? nil : keys.ascendingIndices())
   }
 
   func row(of values: [SQLValue], on connection: Connection) throws -> Row? {
@@ -173,6 +174,24 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
           + "table's own struct.", table: layout.table.name)
     }
     return writer
+  }
+}
+
+/// Says for each row of a read whether to compare its id with its key.
+private struct IDTest {
+  private let isComputed: Lazy<Bool>
+  private var isNeeded: Bool
+  private var count: Int = 0
+
+  init(_ isComputed: Lazy<Bool>) {
+    self.isComputed = isComputed
+    isNeeded = isComputed.known ?? true
+  }
+
+  mutating func isDue() -> Bool {
+    count += 1
+    if count == 256 { isNeeded = isComputed.value }
+    return isNeeded
   }
 }
 

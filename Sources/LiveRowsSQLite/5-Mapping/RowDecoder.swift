@@ -1,11 +1,9 @@
-import LiveRowsCSQLite
-
 /// Reads one member of a struct from the next columns of a row, with the member's type erased.
 class AnyRowDecoder: @unchecked Sendable {  // It and its subclass are immutable.
-  /// Whether the member is one column in the plain encoding of its type.
-  let isPlain: Bool
+  /// Set if the member is one column in the plain encoding of its type.
+  final let plainForm: PlainForm?
 
-  fileprivate init(isPlain: Bool) { self.isPlain = isPlain }
+  fileprivate init(plainForm: PlainForm?) { self.plainForm = plainForm }
 
   func readAny(_ row: inout Cursor) throws -> Any { () }
 }
@@ -18,9 +16,10 @@ final class RowDecoder<Value>: AnyRowDecoder, @unchecked Sendable {
   init(_ read: @escaping @Sendable (inout Cursor) throws -> Value) {
     self.read = read
     codec = nil
-    super.init(isPlain: false)
+    super.init(plainForm: nil)
   }
 
+  /// - Parameter isPlain: Whether the codec is the type's own.
   init(_ codec: ColumnCodec<Value>, isPlain: Bool) {
     self.codec = codec
     read = { [decode = codec.decode] row in
@@ -28,7 +27,7 @@ final class RowDecoder<Value>: AnyRowDecoder, @unchecked Sendable {
       row.column += 1
       return value
     }
-    super.init(isPlain: isPlain)
+    super.init(plainForm: isPlain ? PlainForm(of: Value.self) : nil)
   }
 
   /// Reads a struct by giving `make` what each of `members` reads. They have its parameters' types.
@@ -38,10 +37,13 @@ final class RowDecoder<Value>: AnyRowDecoder, @unchecked Sendable {
   convenience init<each Member>(
     members: [AnyRowDecoder], make: @escaping @Sendable (repeat each Member) -> Value
   ) {
-    let isPlain = members.map(\.isPlain)
+    let forms = members.map { $0.plainForm }
     self.init { row in
       var index = -1
-      return make(repeat try row.member((each Member).self, after: &index, of: members, isPlain))
+      var storage: PlainForm.Storage = (0, 0, 0, 0)
+      return make(
+        repeat try row.member(
+          (each Member).self, after: &index, of: members, forms, using: &storage))
     }
   }
 
@@ -51,24 +53,14 @@ final class RowDecoder<Value>: AnyRowDecoder, @unchecked Sendable {
 extension Cursor {
   @inline(__always)
   fileprivate mutating func member<Value>(
-    _ type: Value.Type, after index: inout Int, of members: [AnyRowDecoder], _ isPlain: [Bool]
+    _ type: Value.Type, after index: inout Int, of members: [AnyRowDecoder], _ forms: [PlainForm?],
+    using storage: UnsafeMutableRawPointer
   ) throws -> Value {
     index += 1
-    // A short way for the commonest types. Whatever is unusual goes to the codec.
-    if isPlain[index] {
-      let cell = cell(column)
-      column += 1
-      switch cell.type {
-      case SQLITE_INTEGER where type == Int.self && Int.bitWidth == 64:
-        return unsafeBitCast(cell.integer, to: type)
-      case SQLITE_FLOAT where type == Double.self:
-        return unsafeBitCast(cell.real, to: type)
-      case SQLITE_TEXT where type == String.self:
-        return unsafeBitCast(String(decoding: cell.utf8, as: UTF8.self), to: type)
-      default:
-        column -= 1
-      }
+    guard forms[index]?.read(cell(column), into: storage) == true else {
+      return try unsafeDowncast(members[index], to: RowDecoder<Value>.self).read(&self)
     }
-    return try unsafeDowncast(members[index], to: RowDecoder<Value>.self).read(&self)
+    column += 1
+    return storage.assumingMemoryBound(to: type).move()
   }
 }

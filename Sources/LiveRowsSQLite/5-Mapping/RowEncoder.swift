@@ -42,9 +42,9 @@ struct RowEncoder: Sendable {
   mutating func add<Row, Value>(_ column: Column<Row, Value>) {
     let getter = column.property
     let path = PropertyPath(column.property.keyPath)
-    rules += column.rules.map { name, holds in
+    rules += column.definition.rules.map { name, holds in
       Rule(name, column: fields.count, properties: [path]) { (row: Row) in
-        holds(row[keyPath: getter.keyPath])
+        withUnsafePointer(to: row[keyPath: getter.keyPath]) { holds($0) }
       }
     }
     fields.append(ColumnEncoder(column))

@@ -28,14 +28,14 @@ extension RowLayout {
         )
       case .toOne(let layout, let via, let isOptional):
         // What is linked so far is a layout of its own, in which to look for the column.
-        let known = try RowLayout(
+        let known = RowLayout(
           rowType, table: root.layout.table, members: linked.sorted { $0.key < $1.key }.map(\.value)
         )
         let target = try layout(&catalog)
         try part.requireOneKey(of: target)
         let column = try known.column(at: via, naming: target, for: part, root: linked[root.index]!)
         let holder = column.links.last?.table ?? known.table.name
-        let reference = catalog.tables.first { $0.name == holder }?.references.first {
+        let reference = catalog.table(named: holder)?.references.first {
           $0.column == column.column
         }
         if let other = reference?.table, other != target.table.name {
@@ -48,7 +48,7 @@ extension RowLayout {
           part, content: .row(target, links: column.links + [link], isOptional: isOptional))
       }
     }
-    try self.init(rowType, table: root.layout.table, members: parts.indices.map { linked[$0]! })
+    self.init(rowType, table: root.layout.table, members: parts.indices.map { linked[$0]! })
   }
 
   private func column(

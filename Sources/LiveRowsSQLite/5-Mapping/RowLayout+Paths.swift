@@ -25,13 +25,14 @@ extension RowLayout {
       return names.map { .name($0) }
     }
     let names = spelt.map { if case .name(let name) = $0 { name } else { "" } }
+    let spellings = members.map { $0.propertyNames }
     let named = members.indices.filter {
-      members[$0].propertyNames.map { names.starts(with: $0) } ?? false
+      spellings[$0].map { names.starts(with: $0) } ?? false
     }
     // Names go by offset, which a property that takes no space shares with another.
     let takesSpace: (Int) -> Bool = { size(of: type(of: members[$0].keyPath).valueType) > 0 }
     if let byProperty = named.first(where: takesSpace) ?? named.first {
-      return (byProperty, spelt.dropFirst(members[byProperty].propertyNames!.count))
+      return (byProperty, spelt.dropFirst(spellings[byProperty]!.count))
     }
     // Only a string may use a column's name: a key path means a property.
     guard case .name(let name) = steps.first else { return nil }

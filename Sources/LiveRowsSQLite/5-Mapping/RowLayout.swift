@@ -16,21 +16,11 @@ struct RowLayout: Sendable {
     /// The column's name, or the name that the join gives.
     let name: String
     let keyPath: AnyKeyPath
-    /// The way to the property as Swift spells it, where that is known.
-    let propertyNames: [String]?
     let content: Content
     let decoder: AnyRowDecoder
 
-    init(
-      name: String, keyPath: AnyKeyPath, content: Content,
-      decoder: AnyRowDecoder
-    ) {
-      self.name = name
-      self.keyPath = keyPath
-      propertyNames = keyPath.propertyNames
-      self.content = content
-      self.decoder = decoder
-    }
+    /// The way to the property as Swift spells it, where that is known. It is slow to find.
+    var propertyNames: [String]? { keyPath.propertyNames }
   }
 
   let rowType: Any.Type
@@ -50,17 +40,16 @@ struct RowLayout: Sendable {
   let keyParts: [(codec: AnyCodec, decoder: AnyRowDecoder)]
   var decoder: AnyRowDecoder?
 
-  init(_ rowType: Any.Type, table: TableSchema, members: [Member]) throws {
+  init(_ rowType: Any.Type, table: TableSchema, members: [Member]) {
     self.rowType = rowType
     self.table = table
     self.members = members
-    var key: [String: (codec: AnyCodec, decoder: AnyRowDecoder)] = [:]
+    var keyParts: [(codec: AnyCodec, decoder: AnyRowDecoder)]?
     for member in members {
       offsets.append(columns.count)
       switch member.content {
-      case .column(let codec):
+      case .column:
         columns.append(ColumnPath(member.name))
-        key[member.name] = (codec, member.decoder)
       case .summary(let path, _):
         columns.append(path)
       case .children(_, let loader):
@@ -74,11 +63,18 @@ struct RowLayout: Sendable {
         if !isOptional {
           requiredKeys += ([layout.key] + layout.requiredKeys).map { $0.prefixed(by: links) }
         }
-        if links.isEmpty { key = Dictionary(uniqueKeysWithValues: zip(table.key, layout.keyParts)) }
+        if links.isEmpty { keyParts = layout.keyParts }
       }
     }
     // Tables, projections and joins have each checked that they include the key.
-    keyParts = table.key.map { key[$0]! }
+    self.keyParts =
+      keyParts
+      ?? table.key.compactMap { name in
+        guard let member = members.first(where: { $0.name == name }),
+          case .column(let codec) = member.content
+        else { return nil }
+        return (codec, member.decoder)
+      }
     requiredKeys.removeAll { $0.links.isEmpty }
   }
 

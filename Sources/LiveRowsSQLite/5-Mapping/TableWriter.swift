@@ -8,6 +8,8 @@ final class TableWriter: Sendable {
   let statements: RowStatements
   private let encoder: RowEncoder
   private let fields: [ColumnEncoder]
+  /// For each column that is written, its `ColumnEncoder/plain`.
+  private let plainFields: [(form: PlainForm, offset: Int)?]
 
   var rowType: Any.Type { encoder.rowType }
   var properties: [PropertyPath] { encoder.properties }
@@ -29,16 +31,25 @@ final class TableWriter: Sendable {
     self.encoder = encoder
     self.fields = fields
     statements = RowStatements(table)
+    plainFields = statements.writable.map { [fields] in fields[$0].plain }
   }
 
   func fitted(to file: FileSchema) -> TableWriter {
     TableWriter(table: table, encoder: encoder, stored: file.table(named: table.name))
   }
 
-  /// Binds a row to the statement that inserts it.
-  func bind(_ row: UnsafeRawPointer, to statement: Statement) throws {
-    for (slot, column) in statements.writable.enumerated() {
-      try statement.bind(value(of: row, at: column), at: slot)
+  /// Binds a row to a statement that inserts it.
+  ///
+  /// - Parameter place: How many rows the statement takes before this one.
+  func bind(_ row: UnsafeRawPointer, to statement: Statement, place: Int = 0) throws {
+    let first = place * plainFields.count
+    for slot in plainFields.indices {
+      if let (form, offset) = plainFields[slot],
+        form.bind(row + offset, to: statement.handle, at: first + slot)
+      {
+        continue
+      }
+      try statement.bind(value(of: row, at: statements.writable[slot]), at: first + slot)
     }
   }
 

@@ -38,7 +38,7 @@ struct CollectionSubquery {
 
   /// The elements of a captured collection, or of one in a JSON column.
   init(of operand: Operand, in compilation: Compilation) throws {
-    name = operand.name
+    name = operand.name.description
     graph = nil
     self.compilation = compilation
     let alias = compilation.makeAlias()

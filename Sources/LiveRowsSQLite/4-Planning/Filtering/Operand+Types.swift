@@ -87,7 +87,7 @@ extension Operand {
 
 extension AnyCodec {
   /// A constant as a value of this codec's type, or else as a number that SQL compares rightly.
-  func adopt(_ constant: Constant, for name: String) throws -> Constant {
+  func adopt(_ constant: Constant, for name: Operand.Name) throws -> Constant {
     guard let value = constant.value, Swift.type(of: value) != type else { return constant }
     if let row = value as? any Identifiable, AnyCodec(for: Swift.type(of: value)) == nil {
       return try adopt(Constant(row.id), for: name)

@@ -2,18 +2,21 @@ import LiveRows
 
 /// A value in a filter, on its way to SQL.
 enum Operand: Sendable {
+  /// What to call a value in an error. A key path is slow to spell, so it is kept as it is until then.
+  typealias Name = any CustomStringConvertible & Sendable
+
   /// A constant stays a Swift value, because its stored form depends on the column that it is
   /// compared with.
   case constant(Constant)
-  case stored(SQL, AnyCodec?, name: String)
+  case stored(SQL, AnyCodec?, name: Name)
   /// A joined row, of which only the key is at hand.
-  case row(key: SQL, name: String)
+  case row(key: SQL, name: Name)
 
   var constant: Constant? { if case .constant(let constant) = self { constant } else { nil } }
   var isNil: Bool { constant.map { $0.value == nil } ?? false }
 
   /// What to call it in an error, which must not show a value.
-  var name: String {
+  var name: Name {
     switch self {
     case .constant: "a value of the filter"
     case .stored(_, _, let name), .row(_, let name): name
@@ -59,7 +62,7 @@ enum Operand: Sendable {
       .invalidQuery, "The filter holds a \(type(of: value)), which no column can be compared with.")
   }
 
-  static func wholeRow(_ name: String) -> LiveRowsError {
+  static func wholeRow(_ name: Name) -> LiveRowsError {
     LiveRowsError(
       .invalidQuery,
       "\"\(name)\" is a whole row, which can only be compared with nil. Use one of its properties, "

@@ -145,7 +145,7 @@ indirect enum ResolvedPath {
     }
     if property.isRow { return .row(row) }
     return try ResolvedPath.value(
-      .stored(row.value(of: property), property.codec, name: property.name ?? row.path.description)
+      .stored(row.value(of: property), property.codec, name: row.path)
     ).following(rest, in: compilation)
   }
 }

@@ -99,7 +99,10 @@ extension KeyTerm {
   func signature(in table: TableSchema, resolve: @escaping Resolver) -> String? {
     let kind: String? =
       switch style {
-      case .natural, .binary, .composed, .decimal: "\(style)"
+      case .natural: "natural"
+      case .binary: "binary"
+      case .composed: "composed"
+      case .decimal: "decimal"
       case .initial(nil): "initial"
       case .initial, .collated, .period: nil
       }
@@ -114,7 +117,8 @@ extension KeyTerm {
     let sql: SQL = "\(value) FROM \(row.graph.from)"
     // A closure has no spelling, so what it was made from stands for it. A column's own is its codec.
     let isColumn = sort.formula == nil && (try? resolve(sort.path))?.isPlainColumn == true
-    let closure = "\((isColumn ? [] : [expression]) + compilation.memberFilters)"
+    let closure =
+      sql.arguments.isEmpty ? "" : "\((isColumn ? [] : [expression]) + compilation.memberFilters)"
     let arguments = sql.arguments.map { argument in
       if case .value(let value) = argument { value.literal } else { closure }
     }

@@ -9,27 +9,20 @@ import LiveRows
 /// Column("extras", \Car.extras, as: .json)
 /// ```
 public struct Column<Row: Sendable, Value: Equatable & Sendable>: Sendable {
-  private(set) var definition: ColumnDefinition
-  let property: Getter<Row, Value>
-  let codec: ColumnCodec<Value>
-  private(set) var decoder: RowDecoder<Value>
-  private(set) var rules: [(name: Violation.Rule, holds: @Sendable (Value) -> Bool)] = []
+  // It stores nothing generic, and its commonest modifiers are inlined, because an app would otherwise have the
+  // runtime make a type for each column at every launch.
+  @usableFromInline var definition: ColumnDefinition
+
+  @inlinable init(_ definition: ColumnDefinition) { self.definition = definition }
 
   /// A column that stores the property as `codec` does: `.json` for a `Codable` value.
   public init(_ name: String, _ property: KeyPath<Row, Value>, as codec: ColumnCodec<Value>) {
-    definition = ColumnDefinition(
-      name: name, codec: AnyCodec(codec), codecName: codec.name,
-      isNullable: Value.self is any OptionalType.Type)
-    self.property = Getter(property)
-    self.codec = codec
-    decoder = RowDecoder(codec, isPlain: false)
+    definition = ColumnDefinition(name, property, codec, isPlain: false)
   }
 
   /// A column of numbers, flags, text, data, dates, UUIDs or URLs, or of optionals of those.
   public init(_ name: String, _ property: KeyPath<Row, Value>) where Value: ColumnValue {
-    self.init(name, property, as: Value.codec)
-    decoder = RowDecoder(
-      codec, isPlain: [Int.self, Double.self, String.self].contains { $0 == Value.self })
+    definition = ColumnDefinition(name, property, Value.codec, isPlain: true)
   }
 
   /// A column of a raw-value type, such as an enum.
@@ -49,12 +42,14 @@ public struct Column<Row: Sendable, Value: Equatable & Sendable>: Sendable {
   }
 
   /// Makes this the column of the row's id. A table has one, or two if its id is a `PairID`.
-  public func primaryKey() -> Column { with { $0.isKey = true } }
+  @inlinable public func primaryKey() -> Column { Column(definition.primaryKey()) }
 
   /// Adds an index, which speeds up filters on the column, and windows that are sorted by it.
   ///
   /// - Parameter order: The direction in which lists are sorted by it, if they are.
-  public func indexed(_ order: SortOrder = .forward) -> Column { with { $0.index = order } }
+  @inlinable public func indexed(_ order: SortOrder = .forward) -> Column {
+    Column(definition.indexed(order))
+  }
 
   /// Adds the column, which must be text, to the table's full-text index.
   public func fullTextIndexed() -> Column { with { $0.isFullText = true } }
@@ -65,10 +60,10 @@ public struct Column<Row: Sendable, Value: Equatable & Sendable>: Sendable {
   /// Makes the column hold the id of a row of `table`. This is checked when a transaction commits.
   ///
   /// The table is looked at only when a store opens, so tables may refer to each other.
-  public func references<Target>(
+  @inlinable public func references<Target>(
     _ table: @autoclosure @escaping @Sendable () -> Table<Target>, onDelete rule: DeleteRule = .deny
   ) -> Column {
-    with { $0.reference = (table: { table().definition }, rule: rule) }
+    Column(definition.references(table, onDelete: rule))
   }
 
   /// Gives the rows of an older file this value, when opening adds the column to it.
@@ -83,29 +78,17 @@ public struct Column<Row: Sendable, Value: Equatable & Sendable>: Sendable {
   public func validated(_ rule: Violation.Rule, by holds: @escaping @Sendable (Value) -> Bool)
     -> Column
   {
-    var column = self
-    column.rules.append((rule, holds))
-    return column
+    with { $0.rules.append((rule, { holds($0.assumingMemoryBound(to: Value.self).pointee) })) }
+  }
+
+  var property: Getter<Row, Value> {
+    Getter(unsafeDowncast(definition.keyPath, to: KeyPath<Row, Value>.self))
+  }
+  var codec: ColumnCodec<Value> {
+    unsafeDowncast(definition.decoder, to: RowDecoder<Value>.self).codec!
   }
 
   private func with(_ change: (inout ColumnDefinition) -> Void) -> Column {
-    var column = self
-    change(&column.definition)
-    return column
+    Column(definition.with(change))
   }
-}
-
-/// A declared column, without its Swift types.
-struct ColumnDefinition: Sendable {
-  let name: String
-  let codec: AnyCodec
-  let codecName: String
-  let isNullable: Bool
-  var isKey: Bool = false
-  var isUnique: Bool = false
-  var fallback: Result<SQLValue, any Error>?
-  var formerNames: [String] = []
-  var isFullText: Bool = false
-  var index: SortOrder?
-  var reference: (table: @Sendable () -> TableDefinition, rule: DeleteRule)?
 }

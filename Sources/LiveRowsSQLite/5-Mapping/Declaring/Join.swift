@@ -29,11 +29,15 @@ public final class Join<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sendable 
       width += member.part.width
     }
     encoder?.joined += parts.compactMap(\.joined)
-    super.init(
-      width: width, requiredKeyOffsets: requiredKeyOffsets, encoder: encoder,
-      decoder: RowDecoder(members: parts.map(\.decoder), make: make),
-      differs: RowComparison(members: parts.map(\.differs)),
-      layout: { [parts] catalog in try RowLayout(Row.self, joining: parts, in: &catalog) })
+    let coding = RowCoding(
+      decoder: RowDecoder(members: parts.map(\.decoder), make: make), encoder: encoder,
+      differs: RowComparison(members: parts.map(\.differs)))
+    super.init(width: width, requiredKeyOffsets: requiredKeyOffsets, coding: Lazy { coding }) {
+      [parts] catalog in
+      // The columns that a join follows shape the file, so its layout cannot wait.
+      let layout = try RowLayout(Row.self, joining: parts, in: &catalog)
+      return (layout.table.name, { layout })
+    }
   }
 }
 

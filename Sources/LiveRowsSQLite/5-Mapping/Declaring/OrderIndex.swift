@@ -48,17 +48,19 @@ extension TableDefinition {
 
   /// Whether there may be any such order. This is quicker than working them out.
   var mayImplyOrders: Bool {
-    keys.count == 1
-      && sortedIndexes.joined().contains { sort in
-        RowLayout.member(at: sort.path.steps[...], among: members).map {
-          !columns[$0.index].codec.storage.comparesNatively
-        } ?? false
+    let listed = indexes.filter { !$0.isUnique }.flatMap { $0.terms }.compactMap {
+      try? columnIndex(at: $0.path, use: "")
+    }
+    return columns.count { $0.isKey } == 1
+      && columns.indices.contains {
+        !columns[$0].codec.storage.comparesNatively
+          && (columns[$0].index != nil || listed.contains($0))
       }
   }
 
   private var sortedIndexes: [[SortTerm]] {
-    zip(columns, members).compactMap { column, member in
-      column.index.map { [SortTerm(PropertyPath(member.keyPath), $0)] }
+    columns.compactMap { column in
+      column.index.map { [SortTerm(PropertyPath(column.keyPath), $0)] }
     }
       + indexes.filter { !$0.isUnique }.map(\.terms)
   }

@@ -16,19 +16,23 @@ public final class Projection<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sen
     _ columns: repeat Column<Row, each Value>
   ) {
     var part = TableDefinition(name: table.definition.name)
-    for column in repeat each columns { part.add(column) }
+    for column in repeat each columns { part.columns.append(column.definition) }
     let whole = table.definition
     super.init(
       width: part.columns.count,
       requiredKeyOffsets: part.columns.indices.filter {
         whole.keys.map(\.name).contains(part.columns[$0].name)
       },
-      encoder: nil, decoder: RowDecoder(members: part.members.map(\.decoder), make: make),
-      differs: RowComparison(members: part.comparisons),
+      coding: Lazy { [part] in
+        var coding = RowCoding(of: part, make: make)
+        coding.encoder = nil
+        return coding
+      },
       layout: { [part] catalog in
         try table.register(in: &catalog)
         try part.checkIsPart(of: whole, for: Row.self)
-        return try RowLayout(Row.self, table: catalog.add(whole), members: part.members)
+        let schema = try catalog.add(whole)
+        return (schema.name, { RowLayout(Row.self, table: schema, members: part.members) })
       })
   }
 }

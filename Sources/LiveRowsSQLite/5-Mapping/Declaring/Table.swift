@@ -24,36 +24,26 @@ public final class Table<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sendable
     _ columns: repeat Column<Row, each Value>
   ) {
     var definition = TableDefinition(name: name)
-    var encoder = RowEncoder(rowType: Row.self)
-    for column in repeat each columns {
-      definition.add(column)
-      encoder.add(column)
-    }
-    self.init(
-      definition, encoder: encoder,
-      decoder: RowDecoder(members: definition.members.map(\.decoder), make: make))
+    for column in repeat each columns { definition.columns.append(column.definition) }
+    self.init(definition, coding: Lazy { [definition] in RowCoding(of: definition, make: make) })
   }
 
-  private init(
-    _ definition: TableDefinition, encoder: RowEncoder?,
-    decoder: RowDecoder<Row>
-  ) {
+  private init(_ definition: TableDefinition, coding: Lazy<RowCoding>) {
     self.definition = definition
     super.init(
       width: definition.columns.count,
       requiredKeyOffsets: definition.columns.indices.filter { definition.columns[$0].isKey },
-      encoder: encoder,
-      decoder: decoder, differs: RowComparison(members: definition.comparisons)
+      coding: coding
     ) { catalog in
-      try RowLayout(Row.self, table: catalog.add(definition), members: definition.members)
+      let table = try catalog.add(definition)
+      return (table.name, { RowLayout(Row.self, table: table, members: definition.members) })
     }
   }
 
-  override func addOrders(of selection: Selection, to orders: StoredOrders) {
+  override func addOrders(of entry: Catalog.Entry, to orders: StoredOrders) {
     guard definition.mayImplyOrders else { return }
-    orders.add(to: definition.name) {
-      [definition, table = selection.table, resolve = selection.resolve] in
-      definition.impliedOrders(of: table, resolve: resolve)
+    orders.add(to: definition.name) { [definition, layout = entry.layout] in
+      definition.impliedOrders(of: layout.value.table, resolve: layout.value.resolve)
     }
   }
 
@@ -77,10 +67,14 @@ public final class Table<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sendable
     _ rule: Violation.Rule, blaming properties: PartialKeyPath<Row>...,
     by holds: @escaping @Sendable (Row) -> Bool
   ) -> Table {
-    var encoder = encoder
-    encoder?.rules.append(
-      RowEncoder.Rule(rule, column: nil, properties: properties.map { PropertyPath($0) }, holds))
-    return Table(definition, encoder: encoder, decoder: decoder)
+    let added = RowEncoder.Rule(
+      rule, column: nil, properties: properties.map { PropertyPath($0) }, holds)
+    let coding = Lazy { [coding] in
+      var coding = coding.value
+      coding.encoder?.rules.append(added)
+      return coding
+    }
+    return Table(definition, coding: coding)
   }
 
   /// The same table, which a file from an earlier version has under one of these names.
@@ -111,6 +105,22 @@ public final class Table<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sendable
   private func with(_ change: (inout TableDefinition) -> Void) -> Table {
     var definition = definition
     change(&definition)
-    return Table(definition, encoder: encoder, decoder: decoder)
+    return Table(definition, coding: coding)
+  }
+}
+
+extension RowCoding {
+  /// - Parameter make: Takes the values of the definition's columns.
+  init<Row: Sendable, each Value: Equatable & Sendable>(
+    of definition: TableDefinition, make: @escaping @Sendable (repeat each Value) -> Row
+  ) {
+    var encoder = RowEncoder(rowType: Row.self)
+    func add<Member: Equatable & Sendable>(_: Member.Type) {
+      encoder.add(Column<Row, Member>(definition.columns[encoder.fields.count]))
+    }
+    repeat add((each Value).self)
+    self.init(
+      decoder: RowDecoder(members: definition.columns.map { $0.decoder }, make: make),
+      encoder: encoder, differs: RowComparison(members: encoder.fields.map { $0.differs }))
   }
 }

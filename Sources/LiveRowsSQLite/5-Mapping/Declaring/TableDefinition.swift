@@ -9,10 +9,7 @@ struct TableDefinition: Sendable {
   }
 
   let name: String
-  private(set) var columns: [ColumnDefinition] = []
-  private(set) var members: [RowLayout.Member] = []
-  /// Compares two structs in each of the columns.
-  private(set) var comparisons: [RowComparison] = []
+  var columns: [ColumnDefinition] = []
   var indexes: [Index] = []
   var formerNames: [String] = []
   var isExternal: Bool = false
@@ -22,19 +19,12 @@ struct TableDefinition: Sendable {
 
   init(name: String) { self.name = name }
 
-  var keys: [ColumnDefinition] { columns.filter(\.isKey) }
-
-  mutating func add<Row, Value>(_ column: Column<Row, Value>) {
-    columns.append(column.definition)
-    comparisons.append(ColumnEncoder(column).differs)
-    members.append(
-      RowLayout.Member(
-        name: column.definition.name, keyPath: column.property.keyPath,
-        content: .column(column.definition.codec), decoder: column.decoder))
-  }
+  var keys: [ColumnDefinition] { columns.filter { $0.isKey } }
+  var members: [RowLayout.Member] { columns.map { $0.member } }
 
   func schema() throws -> TableSchema {
-    guard !["liverows_", "sqlite_"].contains(where: name.foldedName.hasPrefix) else {
+    let keys = keys
+    guard !name.foldedName.hasPrefix("liverows_"), !name.foldedName.hasPrefix("sqlite_") else {
       throw fault("has a name that starts with a reserved prefix")
     }
     guard (1...2).contains(keys.count) else {
@@ -72,7 +62,7 @@ struct TableDefinition: Sendable {
     return TableSchema(
       name: name, columns: stored,
       key: keys.map(\.name), references: try columns.compactMap(reference),
-      indexes: try allIndexes(),
+      indexes: try allIndexes(keys: keys),
       rowid: keys.count == 1 && keys[0].codec.storage == .integer ? keys[0].name : nil,
       fullText: columns.filter(\.isFullText).map(\.name), formerNames: formerNames,
       isExternal: isExternal)
@@ -116,10 +106,11 @@ struct TableDefinition: Sendable {
   private func reference(of column: ColumnDefinition) throws -> TableSchema.Reference? {
     guard let (table, rule) = column.reference else { return nil }
     let target = table()
-    guard target.keys.count < 2 else {
+    let targetKeys = target.keys
+    guard targetKeys.count < 2 else {
       throw fault("cannot refer to \(target.name), whose key is two columns", column)
     }
-    if let key = target.keys.first, key.codec.type != column.codec.type {
+    if let key = targetKeys.first, key.codec.type != column.codec.type {
       throw fault(
         "is \(column.codec.type), but the ids of \(target.name) are \(key.codec.type)", column)
     }
@@ -129,7 +120,7 @@ struct TableDefinition: Sendable {
     return TableSchema.Reference(column: column.name, table: target.name, onDelete: rule.sql)
   }
 
-  private func allIndexes() throws -> [TableSchema.Index] {
+  private func allIndexes(keys: [ColumnDefinition]) throws -> [TableSchema.Index] {
     var all: [TableSchema.Index] = []
     for column in columns {
       if column.isUnique, !column.isKey || keys.count > 1 {
@@ -163,7 +154,7 @@ struct TableDefinition: Sendable {
     return all
   }
 
-  private func columnIndex(at path: PropertyPath, use: String) throws -> Int {
+  func columnIndex(at path: PropertyPath, use: String) throws -> Int {
     guard let (member, rest) = RowLayout.member(at: path.steps[...], among: members), rest.isEmpty
     else { throw fault("\(use) \"\(path)\", which is not one of its columns") }
     return member

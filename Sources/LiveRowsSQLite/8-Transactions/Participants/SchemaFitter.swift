@@ -21,7 +21,7 @@ final class SchemaFitter: WriteParticipant, @unchecked Sendable {
     let file = try FileSchema(reading: connection)
     db.catalog.fit(to: file)
     try UndeclaredReferences.disarm(
-      in: file, declared: db.tables, isWholeApp: migrates, on: connection)
+      in: file, declared: db.catalog, isWholeApp: migrates, on: connection)
   }
 
   func writeDidCommit(on connection: Connection) { fitted = current }

@@ -9,14 +9,14 @@ enum UndeclaredReferences {
   /// - Parameter isWholeApp: False for a store that does not migrate. It may declare only the tables that it uses,
   ///   so the references of the others still hold.
   static func disarm(
-    in file: FileSchema, declared: [TableSchema], isWholeApp: Bool, on connection: Connection
+    in file: FileSchema, declared: Catalog, isWholeApp: Bool, on connection: Connection
   ) throws {
     try connection.dropTemporaryTriggers(prefixed: "liverows_unlink_")
     let schema = try connection.schemaVersion()
     let history = isWholeApp ? try FileHistory(reading: connection) : nil
     var count = 0
     for stored in file.tables {
-      let table = declared.first { $0.name.foldedName == stored.name.foldedName }
+      let table = declared.table(named: stored.name)
       guard table.map({ !$0.isExternal }) ?? history?.knows(table: stored.name) ?? false else {
         continue
       }
