@@ -106,10 +106,12 @@ package final class Connection {
     for status in [SwiftFunction.register(on: self), LargeValue.registerFunction(on: handle)] {
       guard status == SQLITE_OK else { throw failure(status, sql: nil) }
     }
-    try run("PRAGMA foreign_keys = ON")
-    try run("PRAGMA synchronous = NORMAL")
-    try run("PRAGMA fullfsync = ON")
-    try run("PRAGMA cache_size = -2000")
-    try run("PRAGMA journal_size_limit = 8388608")
+    let status = sqlite3_exec(
+      handle,
+      """
+      PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA cache_size = -2000;
+      PRAGMA journal_size_limit = 8388608
+      """, nil, nil, nil)
+    guard status == SQLITE_OK else { throw failure(status, sql: nil) }
   }
 }

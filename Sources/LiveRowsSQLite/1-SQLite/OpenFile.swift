@@ -11,7 +11,7 @@ final class OpenFile: Sendable {
   // The lock of `state` guards the files' identities, the counts of commits and the last failure.
   // Waits for the disk take turns on `queue`.
   private struct State {
-    var database: (path: String, identity: FileIdentity)?
+    var database: (path: String, logPath: String, identity: FileIdentity)?
     var log: OpenLog?
     /// How many commits the writer has made or found.
     var commits: Int = 0
@@ -38,7 +38,7 @@ final class OpenFile: Sendable {
         throw Self.replaced(path)
       }
       state.withLock { state in
-        state.database = state.database ?? (path, identity)
+        state.database = state.database ?? (path, path + "-wal", identity)
         state.log = state.log ?? OpenLog(of: path)
       }
     }
@@ -46,7 +46,7 @@ final class OpenFile: Sendable {
   }
 
   func check() throws {
-    guard let (path, identity) = state.withLock({ $0.database }) else { return }
+    guard let (path, _, identity) = state.withLock({ $0.database }) else { return }
     guard try FileIdentity.at(path) == identity else { throw Self.replaced(path) }
     guard try !hasLostLog() else {
       throw LiveRowsError(
@@ -59,9 +59,9 @@ final class OpenFile: Sendable {
 
   /// Whether the WAL's path leads to another file than the open one, or to none.
   func hasLostLog() throws -> Bool {
-    let (path, log) = state.withLock { ($0.database?.path, $0.log) }
+    let (path, log) = state.withLock { ($0.database?.logPath, $0.log) }
     guard let path, let log else { return false }
-    return try FileIdentity.at(path + "-wal") != log.identity
+    return try FileIdentity.at(path) != log.identity
   }
 
   /// Lets go of the WAL, after the waits that have begun.

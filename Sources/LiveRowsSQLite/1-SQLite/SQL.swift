@@ -127,7 +127,13 @@ extension String {
 
   /// SQLite ignores the case of ASCII letters in names, and of no others.
   package var foldedName: String {
-    String(decoding: utf8.map { $0 &- 65 < 26 ? $0 | 0x20 : $0 }, as: UTF8.self)
+    guard utf8.contains(where: { $0 &- 65 < 26 }) else { return self }
+    return String(unsafeUninitializedCapacity: utf8.count) { folded in
+      for (index, byte) in utf8.enumerated() {
+        folded[index] = byte &- 65 < 26 ? byte | 0x20 : byte
+      }
+      return utf8.count
+    }
   }
 
   /// Works on scalars: a combining mark after a quote would hide it from a search by character.

@@ -4,6 +4,8 @@ import LiveRows
 package struct FileSchema: Sendable {
   package private(set) var tables: [TableSchema]
   package let viewNames: [String]
+  /// Where each table is in `tables`, by its folded name.
+  private var places: [String: Int] = [:]
 
   package init(reading connection: Connection) throws {
     let listed = try connection.rows(
@@ -25,10 +27,11 @@ package struct FileSchema: Sendable {
       table?.isVirtual = true
       return table
     }
+    for place in tables.indices { places[tables[place].name.foldedName] = place }
   }
 
   package func table(named name: String) -> TableSchema? {
-    tables.first { $0.name.foldedName == name.foldedName }
+    places[name.foldedName].map { tables[$0] }
   }
 
   /// If `name` is a view, copies its rows into a temporary table of that name, which gives each a key.
@@ -37,6 +40,7 @@ package struct FileSchema: Sendable {
     guard let view = viewNames.first(where: { $0.foldedName == name.foldedName }) else { return }
     try connection.run("CREATE TEMP TABLE \(name: view) AS SELECT * FROM main.\(name: view)")
     tables.append(try Self.table(view, hasRowid: true, on: connection))
+    places[view.foldedName] = tables.count - 1
   }
 
   /// The table and the column that a reference leads to, if the file has them.
@@ -101,22 +105,21 @@ package struct FileSchema: Sendable {
   {
     let listed = try connection.rows(
       """
-      SELECT list.name, list."unique", definition.sql, list.partial
-      FROM pragma_index_list(\(table)) AS list
-      LEFT JOIN sqlite_master AS definition ON definition.name = list.name AND definition.type = 'index'
-      WHERE list.name NOT LIKE 'liverows\\_%' ESCAPE '\\' ORDER BY list.name
+      SELECT name, "unique", partial FROM pragma_index_list(\(table))
+      WHERE name NOT LIKE 'liverows\\_%' ESCAPE '\\' ORDER BY name
       """)
     return try listed.map { index in
       let indexName = index[0]
       let isUnique = index[1] != .integer(0)
-      let definition = index[2].text
-      let isPartial = index[3] != .integer(0)
+      let isPartial = index[2] != .integer(0)
       let described = try connection.rows(
         """
         SELECT name, "desc", coll FROM pragma_index_xinfo(\(indexName)) WHERE "key" ORDER BY seqno
         """)
       let isPlain = !isPartial && !described.contains { $0[0] == .null }
-      let source = isPlain ? nil : definition.map(IndexSource.init)
+      let definition: SQL =
+        "SELECT sql FROM sqlite_master WHERE type = 'index' AND name = \(indexName)"
+      let source = try isPlain ? nil : connection.value(definition).text.map(IndexSource.init)
       let terms = described.enumerated().map { position, term in
         TableSchema.Index.Term(
           text: term[0].text ?? source?.terms.dropFirst(position).first ?? "NULL",

@@ -107,7 +107,8 @@ package struct TableSchema: Sendable {
   package var isVirtual: Bool = false
 
   package func column(named name: String) -> Column? {
-    columns.first { $0.name.foldedName == name.foldedName }
+    let folded = name.foldedName
+    return columns.indices.first { columns[$0].name.foldedName == folded }.map { columns[$0] }
   }
 
   /// Whether a value of `column` names at most one row.

@@ -1,34 +1,34 @@
 import LiveRows
 
-/// What the log's entries mean under one version of the schema.
+/// Whether the log can be trusted under one version of the schema, and what its entries then mean.
 struct LogLayout: Sendable {
   let schema: Int64
   /// Whether the triggers are those that the schema needs. If not, writes may go unlogged.
   let isIntact: Bool
-  private let tables: [String: (key: [String], logged: [String])]
-  private let existing: Set<String>
+  /// Nil if opening has found the file to fit its declarations under this version.
+  private var file: FileSchema?
+  /// The logged columns of each table, in order. All names are folded.
+  private var logged: [(table: String, column: String)] = []
 
   init(at mark: LogMark, on connection: Connection) throws {
     let tracking = try Tracking(reading: connection)
-    self.init(tracking, schema: mark.schema, isIntact: tracking.statements().isEmpty)
+    schema = mark.schema
+    isIntact = tracking.statements().isEmpty
+    file = tracking.file
+    try readLogged(on: connection)
   }
 
-  init(_ tracking: Tracking, schema: Int64, isIntact: Bool) {
+  init(fitting schema: Int64, on connection: Connection) throws {
     self.schema = schema
-    self.isIntact = isIntact
-    existing = Set(tracking.file.tables.map(\.name.foldedName))
-    var tables: [String: (key: [String], logged: [String])] = [:]
-    for (name, logged) in tracking.registry {
-      guard let table = tracking.file.table(named: name) else { continue }
-      tables[name.foldedName] = (table.key.map(\.foldedName), logged.map(\.foldedName))
-    }
-    self.tables = tables
+    isIntact = true
+    try readLogged(on: connection)
   }
 
   /// Where the entries of `table` hold `columns`, or nil until the triggers are repaired.
-  func slots(of columns: [String], in table: String) throws -> [Int]? {
-    guard let logged = tables[table.foldedName]?.logged else {
-      let exists = existing.contains(table.foldedName)
+  func slots(of columns: [String], in table: String, on connection: Connection) throws -> [Int]? {
+    let logged = loggedColumns(of: table, on: connection)
+    guard !logged.isEmpty else {
+      let exists = connection.hasTable(named: table)
       throw LiveRowsError(
         exists ? .notTracked : .invalidSchema,
         "The table \(table) \(exists ? "is not tracked" : "no longer exists").", table: table)
@@ -44,8 +44,10 @@ struct LogLayout: Sendable {
   }
 
   /// Throws unless the log names every change of these tables.
-  func checkTracks(_ names: [String]) throws {
-    guard let table = names.first(where: { tables[$0.foldedName] == nil }) else { return }
+  func checkTracks(_ names: [String], on connection: Connection) throws {
+    guard
+      let table = names.first(where: { loggedColumns(of: $0, on: connection).isEmpty })
+    else { return }
     throw LiveRowsError(
       .notTracked,
       "The read uses the table \(table), which is not tracked. Declare it in the store's schema, as .external() if another library owns it.",
@@ -54,11 +56,25 @@ struct LogLayout: Sendable {
 
   /// Throws if `table` no longer has the primary key that a list relies on.
   func checkKey(of table: TableSchema) throws {
-    guard let key = tables[table.name.foldedName]?.key, Set(key) != Set(table.key.map(\.foldedName))
-    else {
-      return
-    }
+    guard let key = file?.table(named: table.name)?.key,
+      Set(key.map(\.foldedName)) != Set(table.key.map(\.foldedName))
+    else { return }
     throw LiveRowsError(
       .invalidSchema, "The primary key of \(table.name) has changed.", table: table.name)
+  }
+
+  /// A table that is not tracked, or not there, has none.
+  private func loggedColumns(of table: String, on connection: Connection) -> [String] {
+    let name = table.foldedName
+    return connection.hasTable(named: table)
+      ? logged.compactMap { $0.table == name ? $0.column : nil } : []
+  }
+
+  private mutating func readLogged(on connection: Connection) throws {
+    guard connection.hasTable(named: "liverows_tracked") else { return }
+    _ = try connection.scan("SELECT tbl, col FROM liverows_tracked ORDER BY tbl, slot") {
+      logged.append(($0[0].text?.foldedName ?? "", $0[1].text?.foldedName ?? ""))
+      return true
+    }
   }
 }

@@ -26,11 +26,12 @@ package struct Tracking {
     // The newest trigger fires first, and one that raises IGNORE keeps older ones from firing.
     let ours = try connection.rows(
       """
-      SELECT name, type, sql, type = 'trigger' AND rowid < (
-        SELECT max(rowid) FROM sqlite_master AS other
-        WHERE other.type = 'trigger' AND other.tbl_name = ours.tbl_name COLLATE NOCASE
-          AND other.name NOT LIKE 'liverows\\_%' ESCAPE '\\')
-      FROM sqlite_master AS ours WHERE name LIKE 'liverows\\_%' ESCAPE '\\'
+      WITH other AS MATERIALIZED (
+        SELECT lower(tbl_name) AS tbl, max(rowid) AS newest FROM sqlite_master
+        WHERE type = 'trigger' AND name NOT LIKE 'liverows\\_%' ESCAPE '\\' GROUP BY 1)
+      SELECT name, type, sql, type = 'trigger' AND ours.rowid < newest
+      FROM sqlite_master AS ours LEFT JOIN other ON tbl = lower(tbl_name)
+      WHERE name LIKE 'liverows\\_%' ESCAPE '\\'
       """)
     let has = { (name: String) in ours.contains { $0[0].text == name } }
     hasFormat = try has("liverows_meta") && Self.checkFormat(on: connection)
@@ -77,9 +78,15 @@ package struct Tracking {
   /// - Parameter tables: Tables to track from now on, each with any columns that link it to others
   ///   though no foreign key says so.
   package func statements(adding tables: [String: [String]] = [:]) -> [SQL] {
+    var links: [String: [String]] = [:]
+    for (table, columns) in Array(registry) + tables {
+      links[table.foldedName, default: []] += columns
+    }
+    for (table, column) in file.tables.flatMap(\.references).compactMap(file.target) {
+      links[table.name.foldedName]?.append(column)
+    }
     let wanted = file.tables.filter { !$0.isVirtual && !$0.key.isEmpty }.compactMap { table in
-      let extra = (Array(registry) + tables).filter { $0.key.foldedName == table.name.foldedName }
-      return extra.isEmpty ? nil : triggers(for: table, adding: extra.flatMap(\.value))
+      links[table.name.foldedName].map { triggers(for: table, adding: $0) }
     }
     var definitions = Self.logTriggers
     for triggers in wanted { definitions.merge(triggers.definitions) { $1 } }
@@ -120,9 +127,7 @@ package struct Tracking {
 
   /// The key, then each column on either end of a link, in the table's order.
   private func logged(of table: TableSchema, adding extra: [String]) -> [String] {
-    let targets = file.tables.flatMap(\.references).compactMap(file.target)
-      .filter { $0.table.name == table.name }.map(\.column)
-    let links = Set((extra + targets + table.references.map(\.column)).map(\.foldedName))
+    let links = Set((extra + table.references.map(\.column)).map(\.foldedName))
     return table.key
       + table.columns.map(\.name).filter {
         links.contains($0.foldedName) && !table.key.contains($0)

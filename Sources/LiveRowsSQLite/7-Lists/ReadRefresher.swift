@@ -67,7 +67,8 @@ final class ReadRefresher<Value: Equatable & Sendable>: Refresher, @unchecked Se
     let layout = try engine.layout(at: new, on: connection)
     // No trigger logs SQLite's tables or ours. A module that writes one of ours may log its name as a topic.
     try layout.checkTracks(
-      names.filter { !["liverows_", "sqlite_"].contains(where: $0.foldedName.hasPrefix) })
+      names.filter { !["liverows_", "sqlite_"].contains(where: $0.foldedName.hasPrefix) },
+      on: connection)
     mark = layout.isIntact ? new : nil
     tables = names.map(\.foldedName)
     datedPlans = result.datedPlans

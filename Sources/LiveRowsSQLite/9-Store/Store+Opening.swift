@@ -27,6 +27,9 @@ extension Store {
     /// Is called wherever SQLite can be interrupted, so that a test can stop it at each place in turn.
     package var stepHook: (@Sendable () -> Void)?
 
+    /// Whether opening checks every declaration even if the file is as they last left it.
+    package var checksAllDeclarations: Bool = _isDebugAssertConfiguration()
+
     /// Makes the default configuration, whose properties you can then change.
     public init() {}
 
@@ -42,6 +45,9 @@ extension Store {
   /// Opens the file at `url`, and makes it fit `schema`, in one transaction. It creates the file and
   /// its folder if need be. If iOS suspends the app meanwhile, that transaction rolls back and runs again later.
   ///
+  /// If neither has changed since the last opening, this reads one record. Each table's work is then done when it is
+  /// first used, and in a release build a mistake in its Swift types is thrown there.
+  ///
   /// - Parameters:
   ///   - url: The file.
   ///   - schema: Its tables, joins and projections.
@@ -53,9 +59,18 @@ extension Store {
     _ url: URL, schema: [Declaration], migrations: [Migration] = [],
     configuration: Configuration = Configuration()
   ) async throws -> Store {
-    let store = try Store(at: url, schema: schema, configuration: configuration)
-    try await store.engine.onWriter { [time = BackgroundTime.current] in
-      try store.open(on: $0, migrations, mayMigrate: configuration.migrates, time: time, until: $1)
+    let store = try Store(
+      path: path(of: url, makingFolder: false), schema: schema, configuration: configuration)
+    let migrator = try store.migrator(migrations, configuration)
+    let isOpen = try? await store.engine.onReader { connection, _ in
+      try store.openUnchanged(by: migrator, on: connection)
+    }
+    if isOpen != true {
+      try prepareFile(at: url, configuration)
+      try await store.engine.onWriter { [time = BackgroundTime.current] in
+        try store.open(
+          by: migrator, on: $0, mayMigrate: configuration.migrates, time: time, until: $1)
+      }
     }
     if url.isInAppGroup { store.followAppLifeCycle() }
     return store
@@ -67,10 +82,18 @@ extension Store {
     configuration: Configuration = Configuration()
   ) throws -> Store {
     try TransactionThread.refuseNesting(of: "openAndWait")
-    let store = try Store(at: url, schema: schema, configuration: configuration)
-    try store.engine.onWriterAndWait {
-      try store.open(
-        on: $0, migrations, mayMigrate: configuration.migrates, time: .current, until: $1)
+    let store = try Store(
+      path: path(of: url, makingFolder: false), schema: schema, configuration: configuration)
+    let migrator = try store.migrator(migrations, configuration)
+    let isOpen = try? store.engine.onReaderAndWait { connection, _ in
+      try store.openUnchanged(by: migrator, on: connection)
+    }
+    if isOpen != true {
+      try prepareFile(at: url, configuration)
+      try store.engine.onWriterAndWait {
+        try store.open(
+          by: migrator, on: $0, mayMigrate: configuration.migrates, time: .current, until: $1)
+      }
     }
     if url.isInAppGroup { store.followAppLifeCycle() }
     return store
@@ -81,8 +104,9 @@ extension Store {
     throws -> Store
   {
     let store = try Store(path: nil, schema: schema, configuration: configuration)
+    let migrator = try store.migrator([], configuration)
     try store.engine.onWriterAndWait {
-      try store.open(on: $0, [], mayMigrate: true, time: nil, until: $1)
+      try store.open(by: migrator, on: $0, mayMigrate: true, time: nil, until: $1)
     }
     return store
   }
@@ -94,29 +118,43 @@ extension Store {
     try self.init(path: path, schema: [], configuration: configuration)
   }
 
-  private convenience init(
-    at url: URL, schema: [Declaration], configuration: Configuration
-  ) throws {
+  private static func prepareFile(at url: URL, _ configuration: Configuration) throws {
     let path = try Self.path(of: url, makingFolder: configuration.migrates)
     guard configuration.migrates || FileManager.default.fileExists(atPath: path) else {
       throw LiveRowsError(
         .needsMigration, "There is no file at \(path) yet. The app that migrates it must run first."
       )
     }
-    try self.init(path: path, schema: schema, configuration: configuration)
   }
 
-  private func open(
-    on connection: Connection, _ migrations: [Migration], mayMigrate: Bool, time: BackgroundTime?,
-    until cancellation: Cancellation?
-  ) throws {
+  private func migrator(_ migrations: [Migration], _ configuration: Configuration) throws
+    -> Migrator
+  {
+    if configuration.checksAllDeclarations { try catalog.checkAll() }
     let schema = try DeclaredSchema(catalog, migrations: migrations)
     declarations.withLock { $0 = schema.fingerprint }
     self.migrations.withLock { $0 = migrations }
-    try Migrator(catalog: catalog, schema: schema, engine: engine).open(
-      on: connection, mayMigrate: mayMigrate, time: time, until: cancellation)
-    // What a migration or another tool has written is captured before the app's first write.
-    if try CaptureTables.exist(on: connection) { runParticipants() }
+    return Migrator(catalog: catalog, schema: schema, engine: engine)
+  }
+
+  private func openUnchanged(by migrator: Migrator, on connection: Connection) throws -> Bool {
+    guard try migrator.openUnchanged(on: connection) else { return false }
+    captureEarlierWrites(seenOn: connection)
+    return true
+  }
+
+  private func open(
+    by migrator: Migrator, on connection: Connection, mayMigrate: Bool, time: BackgroundTime?,
+    until cancellation: Cancellation?
+  ) throws {
+    try catalog.checkAll()
+    try migrator.open(on: connection, mayMigrate: mayMigrate, time: time, until: cancellation)
+    captureEarlierWrites(seenOn: connection)
+  }
+
+  /// What a migration or another tool has written is captured before the app's first write.
+  private func captureEarlierWrites(seenOn connection: Connection) {
+    if connection.hasTable(named: "liverows_captured") { runParticipants() }
   }
 
   static func path(of url: URL, makingFolder: Bool = true) throws -> String {

@@ -30,7 +30,7 @@ extension URL {
   /// The paths of the containers that have been asked for.
   private static let groupContainers: Locked<Set<String>> = Locked([])
 
-  var isInAppGroup: Bool { Self.groupContainers.value.contains(where: filePath.hasPrefix) }
+  var isInAppGroup: Bool { Self.groupContainers.value.contains { filePath.hasPrefix($0) } }
 
   /// The Application Support folder of an app group, which this creates.
   ///

@@ -24,10 +24,11 @@ struct DeclaredSchema: Sendable {
     }
     tables = catalog.tables
     self.migrations = migrations
-    let lines =
-      catalog.tables.flatMap { $0.facts(linking: catalog.linkColumns[$0.name] ?? []) }.sorted()
-      + migrations.map { "step \($0.name.quotedName)" }
-    fingerprint = String(lines.stableHash, radix: 16)
+    let steps = migrations.reduce(StableHasher()) { $0.adding($1.name) }
+    let sum = catalog.tables.reduce(steps.result) {
+      $0 &+ $1.digest(linking: catalog.linkColumns[$1.name] ?? [])
+    }
+    fingerprint = String(sum, radix: 16)
   }
 
   /// The declared names of which no declaration says that something else had them before.
@@ -116,23 +117,42 @@ struct DeclaredSchema: Sendable {
 }
 
 extension TableSchema {
-  /// A line for each thing that is declared of the table.
-  fileprivate func facts(linking links: [String]) -> [String] {
-    let list = { (names: [String]) in names.map(\.quotedName).joined(separator: ",") }
-    var facts = [
-      "key \(list(key)) was \(list(formerNames.sorted())) \(isExternal ? "external" : "own")"
-    ]
-    facts += columns.map { column in
-      "column \(list([column.name, column.type, column.codec ?? ""])) "
-        // A default such as the present date differs at each launch.
-        + (column.defaultSQL == nil ? "" : "defaulted ")
-        + "\(column.isNullable ? "optional" : "required") \(column.isLocal ? "local" : "shared") "
-        + "was \(list(column.formerNames.sorted()))"
+  /// The sum of a hash for each thing that is declared of the table, so that their order does not count.
+  fileprivate func digest(linking links: [String]) -> UInt64 {
+    let table = StableHasher().adding(name)
+    var sum = key.reduce(table.adding(isExternal ? "external" : "own")) { $0.adding($1) }.result
+    func add(_ kind: String, _ names: [String], to start: StableHasher = table) {
+      for index in names.indices where !names[..<index].contains(names[index]) {
+        sum &+= start.adding(kind).adding(names[index]).result
+      }
     }
-    facts += references.map { "reference \(list([$0.column, $0.table, $0.onDelete]))" }
-    facts += indexes.map { "index \($0.name(on: "").quotedName)" }
-    facts += Set(links).map { "link \($0.quotedName)" }
-    facts += fullText.map { "text \($0.quotedName)" }
-    return facts.map { "\(name.quotedName) \($0)" }
+    add("was", formerNames)
+    add("link", links)
+    add("text", fullText)
+    for column in columns {
+      // A default such as the present date differs at each launch.
+      let fact = table.adding("column").adding(column.name).adding(column.type).adding(
+        column.codec ?? ""
+      )
+      .adding(column.defaultSQL == nil ? "" : "defaulted").adding(
+        column.isNullable ? "optional" : ""
+      )
+      .adding(column.isLocal ? "local" : "")
+      sum &+= fact.result
+      add("was", column.formerNames, to: fact)
+    }
+    for reference in references {
+      sum &+=
+        table.adding("reference").adding(reference.column).adding(reference.table).adding(
+          reference.onDelete
+        ).result
+    }
+    for index in indexes {
+      let start = table.adding(index.isUnique ? "unique" : "index")
+      sum &+=
+        index.terms.reduce(start) { $0.adding($1.text).adding($1.isDescending ? "desc" : "") }
+        .result
+    }
+    return sum
   }
 }

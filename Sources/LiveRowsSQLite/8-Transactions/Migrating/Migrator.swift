@@ -9,6 +9,22 @@ struct Migrator {
 
   private var declared: [TableSchema] { schema.tables }
 
+  private var fitRecord: FitRecord { FitRecord(schema, hasOrders: !catalog.orders.isEmpty) }
+
+  /// Takes on a file that is as these declarations last left it, and returns whether it is. This needs no writer.
+  func openUnchanged(on connection: Connection) throws -> Bool {
+    try connection.read {
+      guard let count = try fitRecord.fingerprintCount(on: connection),
+        try connection.value("PRAGMA journal_mode").text == "wal"
+      else { return false }
+      let version = try connection.schemaVersion()
+      try engine.checkFile(on: connection)
+      engine.remember(try LogLayout(fitting: version, on: connection))
+      finishOpening(knowing: count, passed: version, needsUpkeep: !engine.textIndexes.isEmpty)
+      return true
+    }
+  }
+
   /// Takes the write lock, and asks the system for `time`, only if the file lacks something.
   func open(
     on connection: Connection, mayMigrate: Bool, time: BackgroundTime? = nil,
@@ -26,7 +42,7 @@ struct Migrator {
       let found = try assess(tracking)
       let isSound = try upkeep(tracking, found.standing, mayMigrate, connection).isEmpty
       if isSound, !found.needsMigration {
-        engine.remember(LogLayout(tracking, schema: try connection.schemaVersion(), isIntact: true))
+        engine.remember(try LogLayout(fitting: connection.schemaVersion(), on: connection))
       }
       return try (found, !isSound || TextIndex.isAnyLost(engine.textIndexes, on: connection))
     }
@@ -57,6 +73,7 @@ struct Migrator {
         }
         try TextIndex.catchUp(
           engine.textIndexes, atMost: engine.upkeep.smallTable, prepares: true, on: connection)
+        if mayMigrate, found.standing != .earlier { try fitRecord.write(on: connection) }
       }
     }
     // A migration that fails must leave even the journal mode as it was.
@@ -67,16 +84,32 @@ struct Migrator {
       } catch let error as LiveRowsError where error.code == .readOnly && !needsChange {
         // A read-only file that already fits can be used without recording the declarations.
       }
+    } else if mayMigrate, found.standing == .latest {
+      // Only the record of the fit is out of date. That can wait for a launch that finds the file free.
+      connection.locks.waiting(atMost: .zero) {
+        try? connection.with("foreign_keys", false) {
+          try time?.run(until: cancellation, write) ?? write(cancellation)
+        }
+      }
     }
     if try connection.path != nil && connection.value("PRAGMA journal_mode").text != "wal" {
       _ = try time.persist(until: cancellation) { _ in try connection.useWriteAheadLog() }
     }
     try connection.read { try engine.checkFile(on: connection) }
-    engine.checkEachSchema { [schema, knownFingerprintCount] in
-      try schema.checkIsStillUsable(knowing: knownFingerprintCount, on: $0)
+    finishOpening(
+      knowing: knownFingerprintCount, passed: nil,
+      needsUpkeep: needsChange || found.standing == .unknown)
+  }
+
+  /// - Parameters:
+  ///   - count: How many declarations the file has been through.
+  ///   - passed: A version of the schema that is known to fit.
+  private func finishOpening(knowing count: Int, passed: Int64?, needsUpkeep: Bool) {
+    engine.checkEachSchema(but: passed) { [schema] in
+      try schema.checkIsStillUsable(knowing: count, on: $0)
     }
     // Delay upkeep, so that the app can load its first screen first.
-    if needsChange || found.standing == .unknown || catalog.orders.declaresAny {
+    if needsUpkeep || catalog.orders.declaresAny {
       engine.upkeep.request(after: .milliseconds(100))
     }
   }

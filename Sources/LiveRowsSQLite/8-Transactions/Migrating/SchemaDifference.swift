@@ -75,10 +75,10 @@ struct SchemaDifference {
     let former = candidates.first { !history.retired.contains(.init($0.name)) } ?? candidates.first
     // SQLite ignores the case of names, so the former may be the very table that exists.
     let isSame = former?.name == existing?.name
-    let rivals = declared.filter { $0.name != table.name && file.table(named: $0.name) == nil }
     if let former, existing == nil,
-      let rival = rivals.first(where: {
-        $0.formerNames.contains { $0.foldedName == former.name.foldedName }
+      let rival = declared.first(where: {
+        $0.formerNames.contains { $0.foldedName == former.name.foldedName } && $0.name != table.name
+          && file.table(named: $0.name) == nil
       })
     {
       obstacles.append(Self.twoHeirs(table, nil, rival.name, former.name))
