@@ -11,8 +11,8 @@ extension Repository {
 
   /// How many rows a query has.
   ///
-  /// - Complexity: The first value costs what ``count(_:)`` does. From the first change on it holds the rows'
-  ///   ids, and a change costs O(log n).
+  /// - Complexity: The first value costs what ``count(_:)`` does. A store's own write of k rows then costs
+  ///   O(k log n). One by another connection, or of thousands of rows, has it counted anew.
   public func observeCount<Key>(_ query: SectionedQuery<Row, Key>) -> LiveValue<Int> {
     guard query.erased.window == nil else {
       return LiveValue(

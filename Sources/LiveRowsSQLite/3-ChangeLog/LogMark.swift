@@ -65,9 +65,11 @@ package struct LogMark: Equatable, Sendable {
 /// no transaction of its own, because the statement that read the mark stays on its row.
 final class HeldMark {
   let mark: LogMark
+  let connection: Connection
   private let statement: Statement
 
   init(on connection: Connection) throws {
+    self.connection = connection
     var borrowed: Statement?
     do {
       let statement = try connection.borrow("SELECT max(seq) FROM liverows_log")
@@ -98,7 +100,10 @@ extension Connection {
   }
 
   /// Tells the log's followers that any row of a table may have changed.
-  func logWholeTable(_ table: String) throws {
-    try run("INSERT INTO liverows_log (tbl, whole) VALUES (\(table), 1)")
+  ///
+  /// - Parameter columns: The folded names of the only columns that were set, if no row has come or gone.
+  func logWholeTable(_ table: String, columns: [String]? = nil) throws {
+    let whole = columns.map { SQLValue.blob(RowImage.encode($0.map(SQLValue.text))) } ?? .integer(1)
+    try run("INSERT INTO liverows_log (tbl, whole) VALUES (\(table), \(whole))")
   }
 }

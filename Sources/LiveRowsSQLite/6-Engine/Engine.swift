@@ -42,6 +42,8 @@ package final class Engine: Sendable {
   /// The connection that loads rows on demand. A view waits for those rows, so they must not queue
   /// behind a long read.
   let pager: Worker
+  /// Nil in memory, where no second connection could read the state before a commit.
+  let tallies: Tallies?
   /// The latest log layout. Building one reads the whole schema, so it is kept until the schema
   /// changes.
   private let lastLayout: Locked<LogLayout?> = Locked(nil)
@@ -79,6 +81,7 @@ package final class Engine: Sendable {
     guard let path else {
       readers = ReaderPool(workers: [writer])
       pager = writer
+      tallies = nil
       monitor = Monitor(watching: nil, suspension: suspension)
       return
     }
@@ -96,6 +99,7 @@ package final class Engine: Sendable {
       workers: (0..<max(1, options.readerCount)).map { _ in Worker("reader", open: openReader)
       })
     pager = Worker("pager", open: openReader)
+    tallies = Tallies(former: Worker("former", open: openReader))
     let monitorWorker = Worker("monitor", open: openReader)
     monitor = Monitor(
       watching: options.pollInterval.map {
@@ -139,6 +143,7 @@ package final class Engine: Sendable {
     readers.close()
     pager.close()
     writer.close()
+    tallies?.former.close()
     file?.close()
   }
 }
@@ -228,8 +233,10 @@ extension Engine {
   }
 
   /// Has `check` run before anything is read or written under a schema that it has not passed.
-  func checkEachSchema(by check: @escaping @Sendable (Connection) throws -> Void) {
-    schemaCheck.withLock { $0.run = check }
+  func checkEachSchema(
+    but passed: Int64?, by check: @escaping @Sendable (Connection) throws -> Void
+  ) {
+    schemaCheck.withLock { $0 = SchemaCheck(run: check, passed: passed) }
   }
 
   /// Throws unless the store may use the state that `connection` is reading.
@@ -266,7 +273,7 @@ extension Engine {
       let connection = try writer.connection()
       guard try !textIndexes.isEmpty || !OrderRecord.all(on: connection).isEmpty else { return }
       try connection.write(isUpkeep: true) {
-        try tables.forEach(connection.logWholeTable)
+        for table in tables { try connection.logWholeTable(table) }
       }
       monitor.announce(on: connection)
     } catch let error as LiveRowsError where error.isWorthRetrying {

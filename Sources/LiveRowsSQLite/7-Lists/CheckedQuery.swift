@@ -43,10 +43,14 @@ struct CheckedQuery: Sendable {
 
   /// Contents that are not loaded yet.
   ///
-  /// - Parameter fail: Is told of a row on demand that cannot be read.
-  func makeContents(fail: @escaping @Sendable (any Error) -> Void) throws -> any ListContents {
+  /// - Parameters:
+  ///   - tallies: The store's, for a count.
+  ///   - fail: Is told of a row on demand that cannot be read.
+  func makeContents(tallies: Tallies?, fail: @escaping @Sendable (any Error) -> Void) throws
+    -> any ListContents
+  {
     let plan = firstPlan.isOutdated ? try source.plan(query) : firstPlan
-    if query.isForCount { return CountedRows(plan: plan) }
+    if query.isForCount { return CountedRows(plan: plan, tallies: tallies) }
     let rows: any ListContents =
       source.onDemand.map { pager, makeAccessor in
         IDList(

@@ -48,6 +48,7 @@ final class ListRefresher: Refresher, @unchecked Sendable {
   func catchUpQuickly(with notice: CommitNotice) -> Bool {
     guard let tracker, let start = tracker.start(towards: notice.mark) else { return false }
     guard start != notice.mark else { return true }
+    if let step = tracker.advanceByTally(to: notice.mark) { return publish(step, cause: .write) }
     guard let slice = try? notice.slice(after: start),
       let step = try? tracker.advance(
         to: notice.mark, by: slice, isUrgent: true, on: notice.connection)
@@ -107,7 +108,7 @@ final class ListRefresher: Refresher, @unchecked Sendable {
   private func makeTracker(for requests: Requests, _ follower: CommitFollower<ListRefresher>) throws
     -> ListTracker
   {
-    let contents = try requests.query.get().makeContents {
+    let contents = try requests.query.get().makeContents(tallies: engine.tallies) {
       [weak follower, number = requests.queryNumber] in
       follower?.fail($0) { $0.queryNumber == number }
     }
@@ -120,6 +121,7 @@ final class ListRefresher: Refresher, @unchecked Sendable {
 
   /// Applies the log up to `mark`, and returns whether that was possible and cheaper than a load.
   private func catchUp(to mark: LogMark, on connection: Connection) throws -> Bool {
+    if let step = tracker?.advanceByTally(to: mark) { return publish(step, cause: .write) }
     guard let tracker, let slice = try tracker.slice(to: mark, on: connection) else { return false }
     return publish(
       try tracker.advance(to: mark, by: slice, isUrgent: false, on: connection), cause: .write)

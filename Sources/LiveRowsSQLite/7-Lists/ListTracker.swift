@@ -45,6 +45,7 @@ enum RefreshOutcome {
 /// It has no lock: only its ``ListRefresher`` uses it.
 final class ListTracker {
   let contents: any ListContents
+  private let counted: CountedRows?
   private let observed: ObservedTables
   /// Nil whenever the log cannot be trusted to say what has happened since.
   @exclusivity(unchecked) private(set) var mark: LogMark?
@@ -55,16 +56,18 @@ final class ListTracker {
 
   init(_ contents: any ListContents) {
     self.contents = contents
+    counted = contents as? CountedRows
     observed = contents.plan.observed
   }
 
   func load(at new: LogMark, layout: LogLayout, on connection: Connection) throws {
     mark = nil
     try layout.checkKey(of: observed.root)
-    let key = try layout.slots(of: observed.root.key, in: observed.root.name)
+    let key = try layout.slots(of: observed.root.key, in: observed.root.name, on: connection)
     let joinedTables = try observed.joinedTables.flatMap {
-      try layout.slots(of: [$0.column], in: $0.table) ?? []
+      try layout.slots(of: [$0.column], in: $0.table, on: connection) ?? []
     }
+    if let key { counted?.startTally(at: new, slots: (key, joinedTables)) }
     try contents.load(on: connection)
     if let key {
       slots = (key, joinedTables)
@@ -90,6 +93,13 @@ final class ListTracker {
     }
     mark = notice.mark
     return true
+  }
+
+  /// Moves a count to `new` without reading anything, if its tally knows the way.
+  func advanceByTally(to new: LogMark) -> RefreshOutcome? {
+    guard let start = mark, let step = counted?.advance(from: start, to: new) else { return nil }
+    mark = new
+    return step
   }
 
   /// The log entries up to `new`, or nil if they are unknown, or so many that a load is cheaper.

@@ -35,7 +35,8 @@ public final class Store: Database {
       path: path, createsFile: true, options: configuration.engineOptions,
       textIndexes: catalog.tables.compactMap(TextIndex.init), orders: catalog.orders)
     participants = Locked([
-      ListDelivery(monitor: engine.monitor), IndexKeeper(engine: engine),
+      ListDelivery(monitor: engine.monitor), TallyKeeper(engine.tallies),
+      IndexKeeper(engine: engine),
       SchemaFitter(engine: engine, migrates: configuration.migrates), UndoRecorder(), capturing,
     ])
   }

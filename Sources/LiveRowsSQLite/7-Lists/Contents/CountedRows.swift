@@ -1,42 +1,67 @@
 import LiveRows
 
-/// The number of rows that a query has. Many counts never change, so the rows' ids are read only
-/// after the first change.
+/// The number of rows that a query has. A ``Tally`` says how the store's own commits change it, and any other commit
+/// has it counted anew.
 final class CountedRows: ListContents {
   let plan: QueryPlan
-  private var count: Int?
-  /// The ids of the counted rows. The change log does not say whether a row was counted before.
-  private var ids: Set<Item>?
+  /// Nil for a store in memory, which holds the ids of the counted rows instead.
+  private let tallies: Tallies?
+  private var tally: Tally?
+  private var ids: Set<Item> = []
+  private var count: Int = 0
 
-  init(plan: QueryPlan) { self.plan = plan }
+  init(plan: QueryPlan, tallies: Tallies?) {
+    self.plan = plan
+    self.tallies = tallies
+  }
 
-  var breakEven: Int { (count ?? 0) / 8 }
+  var breakEven: Int { count / 8 }
 
   var snapshot: AnySnapshot {
     let empty = plan.snapshot(of: OrderedRows(sole: plan.sectioning.sole))
-    return plan.sectioning.sole.map { empty.counting(count ?? 0, under: $0) } ?? empty
+    return plan.sectioning.sole.map { empty.counting(count, under: $0) } ?? empty
+  }
+
+  /// Starts to hear of the commits after `mark`, unless it does so already.
+  func startTally(at mark: LogMark, slots: ObservedTables.Slots) {
+    guard let tallies, !plan.isCostly, tally?.holds(at: mark) != true else { return }
+    let tally = Tally(of: plan.observed, slots: slots, schema: mark.schema) {
+      [plan] keys, connection in
+      // Under a key that ignores case, two keys may name one row.
+      var found = Set<Item>()
+      try plan.lookUp(keys, on: connection) { found.insert(try plan.id(at: $0)) }
+      return found.count
+    }
+    self.tally = tally
+    tallies.add(tally)
+  }
+
+  /// Nil unless the tally knows every commit between the marks.
+  func advance(from start: LogMark, to end: LogMark) -> RefreshOutcome? {
+    guard let change = tally?.change(from: start, to: end) else { return nil }
+    count += change
+    return change == 0 ? .unchanged : .edited([])
   }
 
   func load(on connection: Connection) throws {
-    guard count != nil else {
+    guard tallies == nil else {
       count = Int(try connection.value(plan.count(on: connection)).integer ?? 0)
       return
     }
-    var found = Set<Item>(minimumCapacity: count ?? 0)
+    ids = []
     _ = try plan.scanAll(on: connection) {
-      guard found.insert(try plan.id(at: $0)).inserted else { throw plan.duplicateKeys }
+      guard ids.insert(try plan.id(at: $0)).inserted else { throw plan.duplicateKeys }
     }
-    ids = found
-    count = found.count
+    count = ids.count
   }
 
   func apply(_ keys: Set<[SQLValue]>, isUrgent: Bool, on connection: Connection) throws
     -> RefreshOutcome
   {
-    guard ids != nil else { return isUrgent ? .postponed : .needsLoad }
-    ids?.subtract(plan.ids(of: keys))
-    try plan.lookUp(keys, on: connection) { ids?.insert(try plan.id(at: $0)) }
-    defer { count = ids?.count }
-    return count == ids?.count ? .unchanged : .edited([])
+    guard tallies == nil else { return isUrgent ? .postponed : .needsLoad }
+    ids.subtract(plan.ids(of: keys))
+    try plan.lookUp(keys, on: connection) { ids.insert(try plan.id(at: $0)) }
+    defer { count = ids.count }
+    return count == ids.count ? .unchanged : .edited([])
   }
 }
