@@ -1,8 +1,8 @@
 import LiveRows
 
 extension Connection {
-  /// Prepares each statement of the app's SQL in turn, with its share of the arguments.
-  func runForeign(_ sql: SQL, _ body: (Statement) throws -> Void) throws {
+  /// Prepares each statement of the app's SQL in turn, and gives it with its share of the arguments, which are bound.
+  func runForeign(_ sql: SQL, _ body: (Statement, ArraySlice<SQL.Argument>) throws -> Void) throws {
     var arguments = sql.arguments[...]
     let miscount = {
       LiveRowsError(
@@ -23,10 +23,11 @@ extension Connection {
         guard count <= arguments.count, rest.pointee != 0 || count == arguments.count else {
           throw miscount()
         }
-        try statement.bind(arguments.prefix(count))
+        let own = arguments.prefix(count)
+        try statement.bind(own)
         arguments = arguments.dropFirst(count)
         noteUse(of: statement)
-        try body(statement)
+        try body(statement, own)
         try afterForeignStatement?(updated)
       }
     }

@@ -16,6 +16,7 @@ final class Interrupter {
   @exclusivity(unchecked) private var cancellation: Cancellation?
   /// Why the transaction under way was stopped. It stays stopped even if the store resumes meanwhile.
   @exclusivity(unchecked) private var knownCause: (any Error)?
+  @exclusivity(unchecked) private var allowance: Int = .max
   private var stepHook: (() -> Void)?
   private let handle: OpaquePointer
 
@@ -45,6 +46,13 @@ final class Interrupter {
   /// Stops the rest of the transaction under way.
   func stop(with error: any Error) { knownCause = knownCause ?? error }
 
+  /// Runs a step of a statement that only reads, and interrupts just that once ``work`` has passed `limit`.
+  func allowing(upTo limit: Int, _ step: () throws -> Bool) rethrows -> Bool {
+    allowance = limit
+    defer { allowance = .max }
+    return try step()
+  }
+
   /// Has `hook` called wherever SQLite can be interrupted, so that a test can stop it at each place in turn.
   func callAtEachStep(_ hook: @escaping () -> Void) {
     stepHook = hook
@@ -58,7 +66,8 @@ final class Interrupter {
         let interrupter = Unmanaged<Interrupter>.fromOpaque(context!).takeUnretainedValue()
         interrupter.work += 2
         interrupter.stepHook?()
-        return interrupter.isShielded || interrupter.cause == nil ? 0 : 1
+        return interrupter.isShielded
+          || (interrupter.cause == nil && interrupter.work <= interrupter.allowance) ? 0 : 1
       }, Unmanaged.passUnretained(self).toOpaque())
   }
 }

@@ -47,34 +47,41 @@ struct IndexSource {
   static func tokens(of sql: String) -> [String] {
     var rest = Array(sql.utf8)[...]
     var tokens: [String] = []
-    while let first = rest.first {
+    while !rest.isEmpty {
       let length = tokenLength(at: rest)
-      let isBlank = first <= 32 || rest.starts(with: "--".utf8) || rest.starts(with: "/*".utf8)
-      tokens.append(isBlank ? " " : String(decoding: rest.prefix(length), as: UTF8.self))
+      tokens.append(isBlank(rest) ? " " : String(decoding: rest.prefix(length), as: UTF8.self))
       rest = rest.dropFirst(length)
     }
     return tokens
   }
 
-  private static func tokenLength(at text: ArraySlice<UInt8>) -> Int {
+  /// Whether the text starts with a space or a comment.
+  static func isBlank(_ text: ArraySlice<UInt8>) -> Bool {
+    text[text.startIndex] <= 32 || text.starts(with: "--".utf8) || text.starts(with: "/*".utf8)
+  }
+
+  static func tokenLength(at text: ArraySlice<UInt8>) -> Int {
     func length(through end: String, from offset: Int) -> Int {
       text.dropFirst(offset).firstRange(of: end.utf8).map { $0.upperBound - text.startIndex }
         ?? text.count
     }
-    if text.starts(with: "--".utf8) { return length(through: "\n", from: 2) }
-    if text.starts(with: "/*".utf8) { return length(through: "*/", from: 2) }
-    if text.starts(with: "[".utf8) { return length(through: "]", from: 1) }
-    for quote in ["\"", "'", "`"] where text.starts(with: quote.utf8) {
+    switch Unicode.Scalar(text[text.startIndex]) {
+    case "-" where isBlank(text): return length(through: "\n", from: 2)
+    case "/" where isBlank(text): return length(through: "*/", from: 2)
+    case "[": return length(through: "]", from: 1)
+    case let mark where mark == "\"" || mark == "'" || mark == "`":
+      let quote = String(mark)
       var end = length(through: quote, from: 1)
       while text.dropFirst(end).starts(with: quote.utf8) {
         end = length(through: quote, from: end + 1)
       }
       return end
+    default:
+      let word = text.prefix {
+        $0 >= 0x80 || ($0 | 0x20) &- 97 < 26 || $0 &- 48 < 10 || $0 == UInt8(ascii: "_")
+          || $0 == UInt8(ascii: "$")
+      }
+      return max(1, word.count)
     }
-    let word = text.prefix {
-      let character = Character(Unicode.Scalar($0))
-      return $0 >= 0x80 || character.isLetter || character.isNumber || "_$".contains(character)
-    }
-    return max(1, word.count)
   }
 }

@@ -37,6 +37,14 @@ package struct RowStatements: Hashable, Sendable {
     assignments = zip(schema.columns, names).map { $0.isGenerated ? nil : "\($1) = ?" }
   }
 
+  /// Takes the writable columns of several rows. It stops at a row that breaks a constraint and keeps those before,
+  /// so SQLite need not be able to undo it.
+  func insert(rows: Int) -> String {
+    let row = ", (\(writable.map { _ in "?" }.joined(separator: ", ")))"
+    return "INSERT OR FAIL" + insert.dropFirst("INSERT".count)
+      + String(repeating: row, count: rows - 1)
+  }
+
   /// The statement that sets some columns, and the indices of those that it takes.
   ///
   /// - Returns: Nil if none of them can be written.

@@ -42,6 +42,8 @@ final class JoinGraph {
     return sql
   }
 
+  var hasJoins: Bool { !joins.isEmpty }
+
   func tableName(at way: [Link]) -> String { way.last?.table ?? table }
 
   /// The clause, which is complete only once everything else is compiled.

@@ -4,60 +4,16 @@ import LiveRows
 extension StoreWriteTransaction {
   /// Adds rows.
   public func insert<Row: LiveRow>(contentsOf rows: some Sequence<Row>) throws {
-    let mapping = try catalog.mapping(for: Row.self)
-    let writer = try mapping.tableWriter()
     let connection = try activeConnection()
-    var untested = mapping.untestedRootColumns
-    var bulk = BulkInsert(
-      into: writer.table.name, roots: catalog.roots(reading: writer.table.name), on: connection)
-    let hasFormerTargets = try !writer.table.references.isEmpty && formerKeys() != nil
-    let references = writer.table.columns.indices.filter { column in
-      catalog.uuidReferences[writer.table.name]?.columns.contains(column) == true
-        || hasFormerTargets
-          && writer.table.references.contains { $0.column == writer.table.columns[column].name }
-    }
-    let spellings = catalog.uuidReferences[writer.table.name]
-    let former = hasFormerTargets ? try formerKeys() : nil
-    var count = 0
-    let hasRules = !writer.rules.isEmpty
     defer { connection.setTriggers(enabled: true) }
-    if recording == nil { try bulk.grow(to: rows.underestimatedCount) }
-    try connection.withStatement(SQL(text: writer.statements.insert)) { statement in
-      for row in rows {
-        try connection.checkTransaction()
-        count += 1
-        if recording == nil { try bulk.grow(to: count) }
-        if hasRules { try mapping.validate(row) }
-        if mapping.hasComputedID { try mapping.checkID(of: row) }
-        if mapping.hasOtherKeySpellings { try mapping.refuseTwin(of: row.id, on: connection) }
-        do {
-          let testsOrder = try withUnsafePointer(to: row) { row in
-            try writer.bind(row, to: statement)
-            return try untested.contains { try $0.differs { try writer.value(of: row, at: $0) } }
-          }
-          if !references.isEmpty {
-            try mapping.bind(references, of: row, to: statement, on: connection) { value, column in
-              let name = writer.table.columns[column].name
-              let value = try former?.current(value, in: name, of: writer.table) ?? value
-              return try spellings?.spell(value, at: column, on: connection) ?? value
-            }
-          }
-          if testsOrder {
-            try connection.withSavepoint {
-              try statement.run()
-              _ = try mapping.selection.find(Item(id: row.id), on: connection)
-            }
-            untested = mapping.untestedRootColumns
-          } else {
-            try statement.run()
-          }
-        } catch {
-          throw catalog.explaining(writer.explaining(error, writing: row), id: row.id)
-        }
-        if let joined = mapping.joined {
-          try require(joined.given(in: row), of: row, toBeStoredBy: mapping)
-        }
-      }
+    var inserter = try RowInserter(for: catalog.mapping(for: Row.self), in: self)
+    try connection.withStatement(SQL(text: inserter.writer.statements.insert)) { statement in
+      guard
+        try rows.withContiguousStorageIfAvailable({ try inserter.insert($0, with: statement) })
+          == nil
+      else { return }
+      try inserter.expect(rows.underestimatedCount)
+      for row in rows { try inserter.insert(row, with: statement) }
     }
   }
 
@@ -169,7 +125,7 @@ extension StoreWriteTransaction {
 
   /// Fails the transaction unless some members of a join are stored as `row` has them, now or at the commit.
   /// Only the root is written, but the rest of the transaction may write the others.
-  private func require<Row>(
+  func require<Row>(
     _ members: [JoinedMember], of row: Row, toBeStoredBy mapping: Mapping<Row>
   ) throws {
     guard !members.isEmpty else { return }
@@ -199,7 +155,7 @@ extension StoreWriteTransaction {
 
 extension AnyMapping {
   /// The groups that a written row can test, with their columns counted within the root's table.
-  fileprivate var untestedRootColumns: [MemberOrderCheck.Group] {
+  var untestedRootColumns: [MemberOrderCheck.Group] {
     orderCheck.groups.compactMap { group in
       let paths = group.columns.map { layout.columns[$0] }
       guard paths.allSatisfy({ $0.links.isEmpty && $0.summary == nil }), !group.holdsArrays else {

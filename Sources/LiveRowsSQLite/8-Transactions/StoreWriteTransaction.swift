@@ -76,7 +76,11 @@ public final class StoreWriteTransaction: StoreReadTransaction, WriteTransaction
   /// The condition knows the row as `t0`.
   package func delete<Row>(_ query: Query<Row>, and condition: SQL) throws -> Int {
     let connection = try activeConnection()
-    try connection.run(plan(query).delete(on: connection, and: condition))
+    let plan = try plan(query)
+    let rows = try plan.select("1", and: condition, on: connection)
+    try connection.withStatement(plan.delete(on: connection, and: condition)) {
+      try run($0, changing: rows)
+    }
     return connection.changedRows
   }
 
@@ -86,7 +90,7 @@ public final class StoreWriteTransaction: StoreReadTransaction, WriteTransaction
   @discardableResult
   public func execute(_ sql: SQL) throws -> Int {
     let connection = try activeConnection()
-    try connection.runForeign(sql) { try $0.run() }
+    try connection.runForeign(sql) { try run($0, changing: SQL(rowsChangedBy: $0, arguments: $1)) }
     return connection.changedRows
   }
 

@@ -120,7 +120,7 @@ struct TableRebuild {
         INSERT INTO \(name: Self.scratch) (\(raw: copied.map(\.0).joined(separator: ", "))) \
         SELECT \(copied.map { "(\($1))" }.joined(by: ", ")) FROM \(name: old.name)
         """
-      ) { try $0.run() }
+      ) { statement, _ in try statement.run() }
     } catch let error as LiveRowsError {
       throw LiveRowsError(
         error.code, error.message.replacing(Self.scratch, with: table.name), table: table.name,
