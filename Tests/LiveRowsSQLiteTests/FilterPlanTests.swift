@@ -139,8 +139,8 @@ private struct Probe: Identifiable, Equatable {
     try searches("size", #Predicate<Probe> { few.contains($0.size) })
     try searches("size", #Predicate<Probe> { many.contains($0.size) })
     try searches("real", #Predicate<Probe> { !($0.real >= 2.5) })
-    try searches("size", format: "size BETWEEN {2, 4}") { (2...4).contains($0.size) }
-    try searches("size", format: "size < 2.5") { $0.size < 3 }
+    try searches("size", format: "#size BETWEEN {2, 4}") { (2...4).contains($0.size) }
+    try searches("size", format: "#size < 2.5") { $0.size < 3 }
   }
 
   @Test func optionals() throws {
@@ -167,7 +167,7 @@ private struct Probe: Identifiable, Equatable {
     try searches("size", #Predicate<Probe> { showsAll ? $0.real > 9 : $0.size == 3 })
     try searches("size", #Predicate<Probe> { ($0.size > 3) == false })
     try searches("number", #Predicate<Probe> { wanted == nil || $0.number == wanted })
-    try searches("size", format: "NOT (size < 3 OR size > 5)") { (3...5).contains($0.size) }
+    try searches("size", format: "NOT (#size < 3 OR #size > 5)") { (3...5).contains($0.size) }
   }
 
   @Test func datesEnumsAndUUIDs() throws {
@@ -220,9 +220,9 @@ private struct Probe: Identifiable, Equatable {
   }
 
   @Test(arguments: [
-    ("size", "size != 3"), ("size", "size + 1 == 3"), ("price", "price == 3"),
+    ("size", "#size != 3"), ("size", "#size + 1 == 3"), ("price", "price == 3"),
     ("name", "name < 'B'"), ("name", "name ==[c] 'ann'"), ("name", "name CONTAINS 'nn'"),
-    ("size", "NOT size IN {1, 2}"),
+    ("size", "NOT #size IN {1, 2}"),
   ]) func anIndexThatCannotServeIsNamed(column: String, format: String) throws {
     let found = try store.readAndWait { try $0.explain(Query<Probe>().filter(format: format)) }
     #expect(found.missingIndexes.isEmpty, "\(found)")

@@ -13,6 +13,28 @@ package struct SortKey: Comparable, Sendable {
     lengths = (UInt32(sectionEnd - start), UInt32(buffer.count - start))
   }
 
+  /// A key in 16 bytes.
+  struct Short {
+    fileprivate let buffer: KeyBuffer
+    fileprivate let start: UInt32
+    fileprivate let lengths: (section: UInt16, whole: UInt16)
+
+    init?(_ key: SortKey) {
+      guard let start = UInt32(exactly: key.start), let whole = UInt16(exactly: key.count) else {
+        return nil
+      }
+      buffer = key.buffer
+      self.start = start
+      lengths = (UInt16(key.sectionLength), whole)
+    }
+  }
+
+  init(_ short: Short) {
+    buffer = short.buffer
+    start = Int(short.start)
+    lengths = (UInt32(short.lengths.section), UInt32(short.lengths.whole))
+  }
+
   var bytes: UnsafePointer<UInt8> { UnsafePointer(buffer.bytes + start) }
   var count: Int { Int(lengths.whole) }
   var sectionLength: Int { Int(lengths.section) }

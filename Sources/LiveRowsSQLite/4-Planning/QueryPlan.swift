@@ -34,8 +34,10 @@ package final class QueryPlan: ListPlan {
   private let days: [(calendar: Calendar?, today: Today)]
   private let sectionTermCount: Int
   private let results: SQL
-  /// The FROM and WHERE clauses, without the searches.
-  private let source: SQL
+  private let from: SQL
+  /// The condition for a scan, without the searches.
+  private let condition: SQL
+  private let hasJoins: Bool
   private let confirmations: [@Sendable (Connection) throws -> Void]
 
   /// - Parameter selectsRows: If false, the result has only what orders a row, and cannot be decoded.
@@ -86,7 +88,9 @@ package final class QueryPlan: ListPlan {
     results = builder.columns.joined(by: ", ")
     searches = filter.searches
     hasFilter = !query.allFilters.isEmpty
-    source = "FROM \(from) WHERE \(filter.forManyRows)"
+    self.from = from
+    condition = filter.forManyRows
+    hasJoins = builder.root.graph.hasJoins
     lookup =
       "SELECT \(results) FROM \(from) WHERE \(filter.forOneRow) AND \(selection.table.rootKeyTest)"
     rejectedLookup =
@@ -110,13 +114,24 @@ package final class QueryPlan: ListPlan {
     return "\(try scan(on: connection)) ORDER BY \(key) COLLATE BINARY"
   }
 
+  /// Whether all rows are wanted, and their sections need no thought: none can be disputed, or fail to be worked out.
+  var isOrderedByKeysAlone: Bool {
+    if case .value(_, .some) = sectioning.rule {
+      false
+    } else {
+      window == nil && sectionValue == nil
+    }
+  }
+
   /// The key of every row of the query, in no order.
   func keys(on connection: Connection) throws -> SQL {
     "SELECT \(selection.table.rootKey.joined(by: ", ")) \(try source(on: connection))"
   }
 
   func count(on connection: Connection) throws -> SQL {
-    let source = try source(on: connection)
+    // SQLite counts a whole table by its pages, but not if there is any WHERE.
+    let source =
+      condition.truth == true && searches.isEmpty ? "FROM \(from)" : try source(on: connection)
     let check = selection.uuidColumns.twinCheck(of: "t0")
     guard let window else { return "SELECT count(\(check ?? "*")) \(source)" }
     return "SELECT count(one) FROM (SELECT \(check ?? "1") AS one \(source) LIMIT \(window.size))"
@@ -128,6 +143,7 @@ package final class QueryPlan: ListPlan {
 
   func delete(on connection: Connection, and condition: SQL) throws -> SQL {
     let table = selection.table
+    guard hasJoins else { return "DELETE \(try source(on: connection)) AND \(condition)" }
     return """
       DELETE FROM \(name: table.name) WHERE (\(raw: table.key.map(\.quotedName).joined(separator: ", "))) \
       IN (SELECT \(table.rootKey.joined(by: ", ")) \(try source(on: connection)) AND \(condition))
@@ -153,6 +169,8 @@ package final class QueryPlan: ListPlan {
   /// that `connection` is reading.
   private func source(on connection: Connection) throws -> SQL {
     try confirm(on: connection)
-    return try ([source] + searches.map { try $0.condition(on: connection) }).joined(by: " AND ")
+    return try
+      (["FROM \(from) WHERE \(condition)"] + searches.map { try $0.condition(on: connection) })
+      .joined(by: " AND ")
   }
 }

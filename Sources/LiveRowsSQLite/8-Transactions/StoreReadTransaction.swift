@@ -44,6 +44,10 @@ public class StoreReadTransaction: ReadTransaction {
     let rows: [Row] =
       if let scan = try plan.scanByKey(on: connection) {
         try connection.withStatement(scan, mapping.rows)
+      } else if plan.isOrderedByKeysAlone {
+        try connection.withStatement(plan.scan(on: connection)) {
+          try mapping.rows(of: $0, placedBy: plan)
+        }
       } else {
         try plan.snapshot(on: connection).structure.rows.all.map { $0.element(id: Row.ID.self) }
       }
@@ -74,7 +78,7 @@ public class StoreReadTransaction: ReadTransaction {
   /// The rows that SQL gives. In a `read`, a statement that would write is refused.
   public func rows(_ sql: SQL) throws -> [SQLRow] {
     var rows: [SQLRow] = []
-    try activeConnection().runForeign(sql) { statement in
+    try activeConnection().runForeign(sql) { statement, _ in
       guard statement.isReadOnly || self is StoreWriteTransaction else {
         throw LiveRowsError(.misuse, "A read cannot write. Use write { }.", sql: sql.text)
       }

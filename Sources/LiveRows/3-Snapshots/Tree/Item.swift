@@ -24,7 +24,10 @@ package struct Item: Hashable, Sendable {
   }
 
   package init<ID: Hashable, Element>(id: ID, element: Element) {
-    self.init(id, ElementHolder(id: id, element: element))
+    self.init(
+      id,
+      ID.self == Int.self
+        ? ElementHolder(id: IDInBits(), element: element) : ElementHolder(id: id, element: element))
   }
 
   /// A row of a tracked list.
@@ -33,7 +36,11 @@ package struct Item: Hashable, Sendable {
   package init<ID: Hashable, Row: Equatable>(
     id: ID, row: consuming Row, key: SortKey?, notes: AnyObject?
   ) {
-    self.init(id, RowHolder(id: id, row: row, key: key, notes: notes))
+    if ID.self == Int.self {
+      self.init(id, ItemHolder.make(id: IDInBits(), row: row, key: key, notes: notes))
+    } else {
+      self.init(id, ItemHolder.make(id: id, row: row, key: key, notes: notes))
+    }
   }
 
   private init<ID: Hashable>(_ id: ID, _ holder: ItemHolder?) {
@@ -51,7 +58,9 @@ package struct Item: Hashable, Sendable {
   package func element<ID: Hashable, Element>(id: ID.Type, as type: Element.Type = Element.self)
     -> Element
   {
-    unsafeDowncast(holder!, to: ElementHolder<ID, Element>.self).element
+    ID.self == Int.self
+      ? unsafeDowncast(holder!, to: ElementHolder<IDInBits, Element>.self).element
+      : unsafeDowncast(holder!, to: ElementHolder<ID, Element>.self).element
   }
 
   /// The title of a header.
@@ -88,7 +97,19 @@ class ItemHolder: @unchecked Sendable {  // Immutable, and made only of `Sendabl
 
   func hasID(of other: ItemHolder) -> Bool { false }
   func hasRow(of other: ItemHolder) -> Bool { false }
+
+  fileprivate static func make<ID: Hashable, Row: Equatable>(
+    id: ID, row: consuming Row, key: SortKey?, notes: AnyObject?
+  ) -> ItemHolder {
+    guard notes == nil, let short = key.flatMap(SortKey.Short.init) else {
+      return NotedRowHolder(id: id, row: row, key: key, notes: notes)
+    }
+    return ShortRowHolder(id: id, row: row, key: short)
+  }
 }
+
+/// Takes no room, in place of an id that its item's `bits` hold.
+private struct IDInBits: Hashable {}
 
 private class IDHolder<ID: Hashable>: ItemHolder, @unchecked Sendable {
   final let id: ID
@@ -120,7 +141,27 @@ private class ElementHolder<ID: Hashable, Element>: IDHolder<ID>, @unchecked Sen
   }
 }
 
-private final class RowHolder<ID: Hashable, Row: Equatable>: ElementHolder<ID, Row>,
+private class RowHolder<ID: Hashable, Row: Equatable>: ElementHolder<ID, Row>, @unchecked Sendable {
+  override func hasRow(of other: ItemHolder) -> Bool {
+    isIdentical(element, unsafeDowncast(other, to: ElementHolder<ID, Row>.self).element)
+  }
+}
+
+/// What nearly every row of a whole list has, in as little room as can be.
+private final class ShortRowHolder<ID: Hashable, Row: Equatable>: RowHolder<ID, Row>,
+  @unchecked Sendable
+{
+  private let shortKey: SortKey.Short
+
+  init(id: ID, row: consuming Row, key: SortKey.Short) {
+    shortKey = key
+    super.init(id: id, element: row)
+  }
+
+  override var key: SortKey? { SortKey(shortKey) }
+}
+
+private final class NotedRowHolder<ID: Hashable, Row: Equatable>: RowHolder<ID, Row>,
   @unchecked Sendable
 {
   private let sortKey: SortKey?
@@ -134,8 +175,4 @@ private final class RowHolder<ID: Hashable, Row: Equatable>: ElementHolder<ID, R
 
   override var key: SortKey? { sortKey }
   override var notes: AnyObject? { storedNotes }
-
-  override func hasRow(of other: ItemHolder) -> Bool {
-    isIdentical(element, unsafeDowncast(other, to: RowHolder<ID, Row>.self).element)
-  }
 }
