@@ -56,14 +56,28 @@ package final class KeyBuffer: @unchecked Sendable {  // Filled by one thread, t
     count += body(bytes + count)
   }
 
-  func append(byte: UInt8) {
+  /// Adds bytes as they are.
+  package func append(bytes source: UnsafeRawBufferPointer) {
+    append(atMost: source.count) {
+      if let start = source.baseAddress { memcpy($0, start, source.count) }
+      return source.count
+    }
+  }
+
+  /// Makes room for `size` more bytes, which the caller must write before the buffer is next used.
+  package func grow(by size: Int) -> UnsafeMutableRawPointer {
+    append(atMost: size) { _ in size }
+    return UnsafeMutableRawPointer(bytes + count - size)
+  }
+
+  package func append(byte: UInt8) {
     append(atMost: 1) {
       $0.pointee = byte
       return 1
     }
   }
 
-  func append<Integer: FixedWidthInteger & BitwiseCopyable>(bigEndian value: Integer) {
+  package func append<Integer: FixedWidthInteger & BitwiseCopyable>(bigEndian value: Integer) {
     append(atMost: MemoryLayout<Integer>.size) {
       UnsafeMutableRawPointer($0).storeBytes(of: value.bigEndian, as: Integer.self)
       return MemoryLayout<Integer>.size

@@ -6,11 +6,11 @@ package struct SortKey: Comparable, Sendable {
   private let start: Int
   private let lengths: (section: UInt32, whole: UInt32)
 
-  /// The key that runs from `start` to the present end of `buffer`.
-  package init(_ buffer: KeyBuffer, start: Int, sectionEnd: Int) {
+  /// The key that runs from `start` to `end`, or else to the present end of `buffer`.
+  package init(_ buffer: KeyBuffer, start: Int, sectionEnd: Int, end: Int? = nil) {
     self.buffer = buffer
     self.start = start
-    lengths = (UInt32(sectionEnd - start), UInt32(buffer.count - start))
+    lengths = (UInt32(sectionEnd - start), UInt32((end ?? buffer.count) - start))
   }
 
   /// A key in 16 bytes.
@@ -36,8 +36,8 @@ package struct SortKey: Comparable, Sendable {
   }
 
   var bytes: UnsafePointer<UInt8> { UnsafePointer(buffer.bytes + start) }
-  var count: Int { Int(lengths.whole) }
-  var sectionLength: Int { Int(lengths.section) }
+  package var count: Int { Int(lengths.whole) }
+  package var sectionLength: Int { Int(lengths.section) }
 
   /// The rest of the key, which places a row within its section.
   var withoutSection: SortKey {
@@ -46,10 +46,11 @@ package struct SortKey: Comparable, Sendable {
     return SortKey(rest, start: 0, sectionEnd: 0)
   }
 
-  /// The key's bytes, with or without the terms of its section.
-  package func data(withSection: Bool = true) -> Data {
-    let start = withSection ? 0 : sectionLength
-    return Data(bytes: bytes + start, count: count - start)
+  package func withBytes<Output>(_ body: (UnsafeRawBufferPointer) throws -> Output) rethrows
+    -> Output
+  {
+    defer { withExtendedLifetime(buffer) {} }
+    return try body(UnsafeRawBufferPointer(start: bytes, count: count))
   }
 
   /// The bytes of the terms that place the row's section.

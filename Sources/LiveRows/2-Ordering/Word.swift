@@ -71,6 +71,16 @@ package struct Word: Hashable, Sendable {
       ? stored.scalars.firstRange(of: scalars) != nil : stored.scalars.starts(with: scalars)
   }
 
+  /// Whether some word of an ASCII text starts with this one.
+  func startsWord(inASCII text: UnsafeRawBufferPointer) -> Bool {
+    guard scalars.count <= text.count else { return false }
+    return (0...text.count - scalars.count).contains { start in
+      scalars.indices.allSatisfy { UInt32(text[start + $0].asciiLowercased) == scalars[$0].value }
+        && (start == 0
+          || Self.kind(of: Unicode.Scalar(text[start - 1].asciiLowercased)) == .separator)
+    }
+  }
+
   var utf8: [UInt8] { scalars.flatMap(\.utf8) }
 
   /// Whether no word of a folded text goes on across a place in it.

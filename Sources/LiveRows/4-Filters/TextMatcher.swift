@@ -25,6 +25,17 @@ package struct TextMatcher: Sendable {
 
   var isEmpty: Bool { words.isEmpty }
 
+  /// The longest run of typed bytes that stands unchanged in the natural sort key of a text which has it. Digits and
+  /// control characters are written otherwise there, and a search takes two apostrophes for one.
+  package var longestPlainRun: [UInt8]? {
+    let runs = words.filter { !$0.bytes.contains(0xE0) }.flatMap { word in
+      word.bytes.split {
+        $0 < 2 || $0 &- 48 < 10 || $0 == UInt8(ascii: "'") || (isFullText && $0 >= 0x80)
+      }
+    }
+    return runs.max { $0.count < $1.count }.map(Array.init)
+  }
+
   func ranges(in text: String) -> [Range<String.Index>] {
     var merged: [Range<Int>] = []
     for match in matches(in: text).map(\.span) {

@@ -50,6 +50,14 @@ extension [Word] {
     let stored = texts.flatMap(Word.all(inStored:))
     return allSatisfy { stored.contains(where: $0.isFound) }
   }
+
+  /// The same, without taking ASCII texts apart.
+  package func areFound(inUTF8 texts: [UnsafeRawBufferPointer]) -> Bool {
+    guard texts.allSatisfy({ $0.isASCII }) else {
+      return areFound(in: texts.map { String(decoding: $0, as: UTF8.self) })
+    }
+    return allSatisfy { word in texts.contains { word.startsWord(inASCII: $0) } }
+  }
 }
 
 extension [UInt8] {

@@ -43,12 +43,12 @@ package struct MemoryList<Row: LiveRow> where Row.ID: Sendable {
   {
     var shown = rows
     var more: [ListEnd] = []
-    if let range = try window?.range(in: rows.items, growing: end) {
+    if let range = try window?.range(in: rows.items.tree, growing: end) {
       if range.lowerBound > 0 { more.append(.start) }
       if range.upperBound < rows.items.count { more.append(.end) }
       shown = try TransactionThread.enter { try plan.ordered(range.map { rows.items[$0] }) }
     }
-    place = window?.place(showing: shown.items)
+    place = window?.place(showing: shown.items.tree)
     let structure = ListStructure(
       rows: shown.items, headers: shown.headers, more: more,
       indexTitler: plan.sectioning.indexTitler)

@@ -83,7 +83,7 @@ struct MemoryPlan<Row: LiveRow>: Sendable where Row.ID: Sendable {
   func ordered(_ items: [Item]) throws -> OrderedRows {
     let rows = try OrderedRows(
       items, keys: items.map(\.key), sole: sectioning.sole, header: sectioning.header)
-    guard !rows.items.hasDuplicateIDs else {
+    guard !rows.items.tree.hasDuplicateIDs else {
       throw LiveRowsError(.invalidValue, "The storage gave two rows of \(Row.self) with one id.")
     }
     return rows

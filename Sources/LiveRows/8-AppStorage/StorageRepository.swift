@@ -87,7 +87,7 @@ public final class StorageRepository<Row: LiveRow>: Repository where Row.ID: Sen
   /// The rows of a query, in order.
   public func fetch<Key>(_ query: SectionedQuery<Row, Key>) async throws -> [Row] {
     let plan = try MemoryPlan<Row>(query.erased, clock: clock)
-    let items = try await plan.ordered(plan.items(of: storage.rows(for: plan.request))).items
+    let items = try await plan.ordered(plan.items(of: storage.rows(for: plan.request))).items.tree
     var window = query.erased.window.map { MemoryWindow($0, at: nil) }
     return (try window?.range(in: items) ?? 0..<items.count).map {
       items[$0].element(id: Row.ID.self)

@@ -16,8 +16,8 @@ struct LabelMap: Sendable {
 
   init() {}
 
-  init(_ pairs: [Pair], shift: UInt32 = 0) {
-    var pairs = pairs
+  init(_ pairs: consuming [Pair], shift: UInt32 = 0) {
+    var pairs = consume pairs
     var scratch = pairs
     self = pairs.withUnsafeMutableBufferPointer { pairs in
       scratch.withUnsafeMutableBufferPointer { LabelMap(pairs, scratch: $0, shift: shift) }

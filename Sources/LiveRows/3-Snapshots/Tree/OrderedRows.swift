@@ -18,7 +18,7 @@ package struct OrderedRows {
     }
   }
 
-  package private(set) var items: RankedTree
+  package private(set) var items: RowItems
   /// The section headers. The weight of each is its number of rows.
   package private(set) var headers: RankedTree
   /// Whether the rows of some section disagree on where the section belongs. Its earliest row then
@@ -26,10 +26,14 @@ package struct OrderedRows {
   private(set) var hasConflictingSections: Bool = false
   private let keepsSoleSection: Bool
 
+  package var count: Int { items.count }
+
+  package func contains(_ id: Item) -> Bool { items.position(of: id) != nil }
+
   /// An empty list.
   package init(sole: Item?) {
     keepsSoleSection = sole != nil
-    items = RankedTree()
+    items = RowItems(RankedTree())
     headers = sole.map { RankedTree([$0], weights: [0]) } ?? RankedTree()
   }
 
@@ -37,10 +41,13 @@ package struct OrderedRows {
   ///
   /// - Parameter sole: The one section of an unsectioned list, which stays when empty.
   package init(
-    _ unordered: [Item], keys: [SortKey], sole: Item?,
+    _ unordered: consuming [Item], keys: consuming [SortKey], sole: Item?,
     header: (Item) throws -> Item
   ) throws {
     keepsSoleSection = sole != nil
+    // Each array goes as soon as it can, since together they take a third as much room as a long list itself.
+    var unordered = consume unordered
+    var keys = consume keys
     var order = keys.ascendingIndices()
     if let sole {
       headers = RankedTree([sole], weights: [order.count])
@@ -48,21 +55,31 @@ package struct OrderedRows {
       headers = try Self.group(order, keys) { try header(unordered[$0]) }
       if headers.hasDuplicateIDs {
         hasConflictingSections = true
-        let keys = Self.unify(keys, order: order, headers: headers)
+        keys = Self.unify(keys, order: order, headers: headers)
         order = keys.ascendingIndices()
         headers = try Self.group(order, keys) { try header(unordered[$0]) }
       }
     }
-    items = RankedTree(order.map { unordered[$0] })
+    keys = []
+    unordered = exchange(&order, with: []).map { unordered[$0] }
+    items = RowItems(RankedTree(unordered))
   }
 
   /// Takes rows that are in order already, and grouped under `headers`. Nil if a section occurs twice.
-  package init?(sorted: [Item], headers: [Item], counts: [Int], sole: Item?) {
+  package init?(sorted: RowItems, headers: [Item], counts: [Int], sole: Item?) {
     keepsSoleSection = sole != nil
     self.headers =
       sole.map { RankedTree([$0], weights: [sorted.count]) } ?? RankedTree(headers, weights: counts)
     guard !self.headers.hasDuplicateIDs else { return nil }
-    items = RankedTree(sorted)
+    items = sorted
+  }
+
+  /// Holds the rows, which must be bare ids, in as little memory as can be.
+  package mutating func pack() {
+    var ids = PackedIDs(capacity: items.count)
+    for id in items.all { ids.append(id) }
+    ids.finish()
+    items = RowItems(over: ids)
   }
 
   private static func group(
