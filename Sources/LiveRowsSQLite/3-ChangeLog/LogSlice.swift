@@ -6,7 +6,16 @@ package struct LogSlice {
     /// The logged values of each row that changed.
     package var entries: [[SQLValue]] = []
     /// Whether any row may have changed.
-    package var isWhole: Bool = false
+    package var isWhole: Bool { isAnythingChanged || !wholeColumns.isEmpty }
+    /// The folded names of the columns that may have been set in any row.
+    fileprivate var wholeColumns: Set<String> = []
+    /// Whether the entries say nothing of what has changed, in any column.
+    fileprivate var isAnythingChanged: Bool = false
+
+    /// Whether rows that the entries do not name may have come, gone, or changed in one of some columns.
+    func isWhole(in columns: Set<String>) -> Bool {
+      isAnythingChanged || !wholeColumns.isDisjoint(with: columns)
+    }
   }
 
   /// Each table's changes, by its folded name. A transaction seldom touches many tables, so a
@@ -31,7 +40,11 @@ package struct LogSlice {
           lastName = name
           slot = self.slot(for: (name.text ?? "").foldedName)
         }
-        if tables[slot].changes.isWhole { continue }
+        if tables[slot].changes.isAnythingChanged { continue }
+        if let columns = row[2].blob.map(RowImage.decode)?.compactMap(\.text), !columns.isEmpty {
+          tables[slot].changes.wholeColumns.formUnion(columns)
+          continue
+        }
         let saysWhole = row[2] != .null
         let values = row.values(3..<row.count)
         // Text that is not UTF-8 was changed by reading it, and would find no row.
@@ -40,7 +53,7 @@ package struct LogSlice {
         {
           tables[slot].changes.entries.append(values)
         } else {
-          tables[slot].changes.isWhole = true
+          tables[slot].changes.isAnythingChanged = true
         }
       }
       return true
@@ -50,6 +63,14 @@ package struct LogSlice {
 
   package func changes(of table: String) -> TableChanges? {
     tables.first { $0.name == table.foldedName }?.changes
+  }
+
+  /// Forgets that whole columns were set, in each table of which a reader reads only others.
+  mutating func overlookColumns(otherThan read: [String: Set<String>]) {
+    for slot in tables.indices
+    where read[tables[slot].name].map(tables[slot].changes.isWhole(in:)) == false {
+      tables[slot].changes.wholeColumns = []
+    }
   }
 
   func touches(_ names: [String]) -> Bool {

@@ -56,7 +56,7 @@ struct TextIndex: Equatable, Sendable {
       return .lost
     }
     let changes = slice.changes(of: table)
-    return changes?.isWhole == true
+    return changes?.isWhole(in: Set((columns + [key]).map(\.foldedName))) == true
       ? .lost : .reaches(reached, isCurrent: changes == nil && last == mark)
   }
 

@@ -35,7 +35,8 @@ extension Tracking {
       try others()
       try connection.run(all: tracking.triggerRemovals)
       try connection.run(all: TextIndex.removals(on: connection, where: { _ in true }))
-      try connection.run(all: OrderRecord.removals + ImportedTable.removals)
+      try connection.run(
+        all: OrderRecord.removals + FormatOneOrders.removals + ImportedTable.removals)
       // The ids that a store has given out must never be given again.
       let isID: SQL =
         "(\(Connection.KeyRecord.allCases.map { "name GLOB \($0.name(for: "*"))" as SQL }.joined(by: " OR ")))"

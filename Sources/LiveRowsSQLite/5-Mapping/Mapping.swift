@@ -127,22 +127,37 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
   /// Every row that `statement` gives.
   func rows(of statement: Statement) throws -> [Row] { try rows(of: statement, placedBy: nil) }
 
-  /// - Parameter plan: Puts the rows in order, if the statement does not.
-  func rows(of statement: Statement, placedBy plan: QueryPlan?) throws -> [Row] {
+  /// - Parameters:
+  ///   - plan: Puts the rows in order, if the statement does not.
+  ///   - room: How many rows to make room for at once, which spares moving them. Only without a plan.
+  func rows(of statement: Statement, placedBy plan: QueryPlan?, room: Int = 0) throws -> [Row] {
     let run = MemberOrderCheck.Run(orderCheck)
     var idTest = IDTest(computedID)
     let cursor = statement.cursor
-    let rows = RowPile<Row>()
-    let buffer = plan.map { _ in KeyBuffer() }
-    var keys: [SortKey] = []
-    while try statement.step() {
-      let row = try rows.add { try run.read(cursor, with: decoder) }
+    var hasRow = try statement.step()
+    func check(_ row: UnsafePointer<Row>) throws {
       if idTest.isDue(), try row.pointee.id != key.read(cursor), hasComputedID {
         throw layout.wrongID
       }
-      if let plan, let buffer { keys.append(plan.sortKey(of: cursor, in: buffer)) }
     }
-    return rows.takeAll(in: plan == nil ? nil : keys.ascendingIndices())
+    let first = try [Row](unsafeUninitializedCapacity: room) { rows, count in
+      while hasRow, count < room {
+        (rows.baseAddress! + count).initialize(to: try run.read(cursor, with: decoder))
+        count += 1
+        try check(rows.baseAddress! + count - 1)
+        hasRow = try statement.step()
+      }
+    }
+    guard hasRow else { return first }
+    let rest = RowPile<Row>()
+    let buffer = plan.map { _ in KeyBuffer() }
+    var keys: [SortKey] = []
+    repeat {
+      try check(rest.add { try run.read(cursor, with: decoder) })
+      if let plan, let buffer { keys.append(plan.sortKey(of: cursor, in: buffer)) }
+    } while try statement.step()
+    let others = rest.takeAll(in: plan == nil ? nil : keys.ascendingIndices())
+    return first.isEmpty ? others : first + others
   }
 
   func row(of values: [SQLValue], on connection: Connection) throws -> Row? {

@@ -2,6 +2,9 @@ import Foundation
 import LiveRows
 
 extension IndexUpkeep {
+  /// Tests lower `smallTable`, and then have pages of a few entries.
+  var pageSize: Int { min(OrderPages.usualSize, 32 + 8 * min(smallTable, 1000)) }
+
   /// Builds the orders that are wanted, brings the others up to date, and deletes what is of no more use.
   func tendOrders() async throws {
     let wanted = orders.takeWanted()
@@ -24,71 +27,86 @@ extension IndexUpkeep {
   /// - Returns: The builds that there were, since an order that was in use is to be built again.
   @discardableResult
   private func sweep() async throws -> [OrderRecord] {
-    let (mark, records, hasGarbage) = try await read {
-      try (LogMark.current(on: $0), OrderRecord.all(on: $0), OrderRecord.garbage(on: $0) != nil)
-    }
-    let dead = records.filter { record in
-      !record.mark.reaches(mark)
-        || record.rowCount == nil
-          && records.contains { $0.name == record.name && $0.id > record.id }
+    let (records, dead, hasGarbage) = try await read { connection in
+      let mark = try LogMark.current(on: connection)
+      let records = try OrderRecord.all(on: connection)
+      let dead = try records.filter { record in
+        try record.reaching(mark, on: connection) == nil
+          || record.roots == nil
+            && records.contains {
+              $0.name == record.name
+                && ($0.mark.sequence, $0.id) > (record.mark.sequence, record.id)
+            }
+      }
+      return try (
+        records, dead,
+        OrderRecord.garbage(on: connection) != nil || FormatOneOrders.table(on: connection) != nil
+      )
     }
     guard hasGarbage || !dead.isEmpty else { return records }
     try await repeatWriting(from: dead) { dead, count, connection in
       for record in dead { try record.abandon(on: connection) }
-      return try OrderRecord.sweep(atMost: count, on: connection) ? [] : nil
+      return try OrderRecord.sweep(atMost: count, on: connection)
+        || FormatOneOrders.sweep(atMost: count, on: connection) ? [] : nil
     }
     return records
   }
 
-  /// Returns false if the log cannot say which rows have changed, or if a new build is quicker.
+  /// Returns false if the log cannot say which rows have changed, if a page is damaged, or if a new build is quicker.
   private func catchUp(_ order: StoredOrder) async throws -> Bool {
-    let found: (record: OrderRecord, sequence: Int64, keys: [[SQLValue]])? = try await read {
-      connection in
-      let mark = try LogMark.current(on: connection)
-      guard let record = try OrderRecord.finished(order.name, at: mark, on: connection) else {
+    let found: (record: OrderRecord, mark: LogMark, keys: [[SQLValue]], isBehind: Bool)? =
+      try await read {
+        connection in
+        let mark = try LogMark.current(on: connection)
+        guard let record = try OrderRecord.finished(order.name, at: mark, on: connection) else {
+          return nil
+        }
+        return try order.staleKeys(
+          of: record, through: mark.sequence, limit: 1000 + (record.roots?.rowCount ?? 0) / 32,
+          on: connection
+        ).map { (record, mark, Array($0), try record.reread(on: connection)?.mark != mark) }
+      }
+    guard let (record, mark, keys, isBehind) = found else { return false }
+    guard isBehind else { return true }
+    do {
+      // Each step reads its rows as they are by then. Whatever changed them since is after the new mark.
+      try await repeatWriting(from: 0, first: 32) { [pageSize] done, count, connection in
+        guard let record = try record.reread(on: connection), record.roots != nil,
+          try connection.schemaVersion() == mark.schema
+        else { return nil }
+        let end = min(done + count, keys.count)
+        try order.update(keys[done..<end], in: record, pageSize: pageSize, on: connection)
+        guard end == keys.count else { return end }
+        try record.advance(to: mark, on: connection)
         return nil
       }
-      return try order.staleKeys(
-        of: record, through: mark.sequence, limit: 1000 + (record.rowCount ?? 0) / 8, on: connection
-      ).map { (record, mark.sequence, Array($0)) }
-    }
-    guard let (record, sequence, keys) = found else { return false }
-    guard sequence > record.mark.sequence else { return true }
-    // Each step reads its rows as they are by then. Whatever changed them since is after the new mark.
-    try await repeatWriting(from: 0) { done, count, connection in
-      guard try record.isStillWanted(on: connection) else { return nil }
-      let end = min(done + count, keys.count)
-      try order.update(keys[done..<end], in: record, on: connection)
-      guard end == keys.count else { return end }
-      try record.advance(to: sequence, on: connection)
-      return nil
+    } catch is OrderDamage {
+      return false
     }
     return true
   }
 
-  /// Sorts all rows of one state on a reader, then writes each table in its own order. Entries in any
-  /// other order would dirty a page each.
+  /// Reads and sorts all rows of one state on a reader. Pages are then packed there, and written a few at a time.
   private func build(_ order: StoredOrder) async throws {
-    let (old, found) = try await read { [self] connection in
-      try (
-        OrderRecord.all(on: connection).filter { $0.name == order.name && $0.rowCount != nil },
-        entries(of: order, on: connection)
-      )
+    let old = try await read {
+      try OrderRecord.all(where: "name = \(order.name) AND rows NOT NULL", on: $0)
     }
-    guard found != nil || !old.isEmpty else { return }
-    try await repeatWriting(from: (record: OrderRecord?.none, done: 0)) {
-      [self] step, count, connection in
-      if step.record == nil { for record in old { try record.abandon(on: connection) } }
-      guard let (mark, keys, sorts, ascending) = found else { return nil }
-      let record = try step.record ?? OrderRecord.begin(order.name, at: mark, on: connection)
-      guard try record.isStillWanted(on: connection) else { return nil }
-      let run = step.done..<min(step.done + count, keys.count)
-      try record.insert(
-        run.lazy.map { (keys[$0], sorts[$0].data()) }, sorted: false, on: connection)
-      try record.insert(
-        ascending[run].lazy.map { (keys[$0], sorts[$0].data()) }, sorted: true, on: connection)
-      guard run.upperBound == keys.count else { return (record, run.upperBound) }
-      try record.finish(rowCount: keys.count, on: connection)
+    if !old.isEmpty {
+      try await repeatWriting(from: ()) { _, _, connection in
+        for record in old { try record.abandon(on: connection) }
+        return nil
+      }
+    }
+    guard let (mark, builder) = try await read({ [self] in try startBuild(of: order, on: $0) })
+    else { return }
+    let count = 4 + min(smallTable, 1000)
+    try await repeatWriting(from: OrderRecord?.none, preparing: { try builder.prepare(count) }) {
+      [self] begun, _, connection in
+      guard
+        let record = try begun == nil
+          ? OrderRecord.begin(order.name, at: mark, on: connection) : begun?.reread(on: connection)
+      else { return nil }
+      guard try builder.write(to: record, on: connection) else { return .some(record) }
       // The next round takes in what was written meanwhile.
       request()
       return nil
@@ -96,21 +114,21 @@ extension IndexUpkeep {
   }
 
   /// Nil if the table is small, or if the log might miss a write from here on.
-  private func entries(of order: StoredOrder, on connection: Connection) throws -> (
-    mark: LogMark, keys: [ExactValue], sorts: [SortKey], ascending: [Int]
+  private func startBuild(of order: StoredOrder, on connection: Connection) throws -> (
+    LogMark, OrderBuilder
   )? {
     let mark = try LogMark.current(on: connection)
     guard
       try connection.value("SELECT 1 FROM \(name: order.table.name) LIMIT 1 OFFSET \(smallTable)")
         != .null,
-      try OrderRecord.tablesExist(on: connection), try isTracked(at: mark, on: connection)
+      OrderRecord.tablesExist(on: connection), try isTracked(at: mark, on: connection)
     else { return nil }
-    var keys = [ExactValue]()
-    var sorts = [SortKey]()
-    try order.scan(on: connection, into: KeyBuffer()) { key, sort in
-      keys.append(key)
-      sorts.append(sort)
+    // SQLite takes an empty path for a temporary file, which it deletes itself.
+    let builder = OrderBuilder(pageSize: pageSize, runLength: 16 + 128 * min(smallTable, 1000)) {
+      [path = connection.path.map { _ in "" }] in
+      try Connection(path: path, access: .create)
     }
-    return (mark, keys, sorts, sorts.ascendingIndices())
+    try order.scan(on: connection, into: builder)
+    return (mark, builder)
   }
 }

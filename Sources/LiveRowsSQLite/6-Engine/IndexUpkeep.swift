@@ -15,6 +15,8 @@ final class IndexUpkeep: Sendable {
     weak var engine: Engine?
     var task: Task<Void, Never>?
     var isWanted: Bool = false
+    /// Whether the round that is wanted should not wait for writes to pause.
+    var isUrgent: Bool = false
     var unseenChanges: Int = 0
   }
 
@@ -41,23 +43,42 @@ final class IndexUpkeep: Sendable {
   /// Starts a round, or has another follow the one that is running.
   func request(after delay: Duration = .zero) {
     state.withLock { state in
-      state.isWanted = true
-      state.task = state.task ?? Task.detached(priority: .utility) { await self.run(after: delay) }
+      state.isUrgent = true
+      start(&state, after: delay)
     }
   }
 
   /// Counts the rows that one of the store's writes has changed, and starts a round once the stored
-  /// orders may lag too far.
+  /// orders may lag too far. It waits a little for a run of writes to end, whose rows then share the pages written.
   func noteChanges(_ count: Int) {
     guard !orders.isEmpty else { return }
-    let isDue = state.withLock { state in
+    state.withLock { state in
       state.unseenChanges += count
       // Each changed row also adds an entry to the log.
-      guard state.unseenChanges > 2 * StoredOrders.tolerableLag else { return false }
-      state.unseenChanges = 0
-      return true
+      if state.unseenChanges > 2 * StoredOrders.tolerableLag { start(&state, after: .zero) }
     }
-    if isDue { request() }
+  }
+
+  private func start(_ state: inout State, after delay: Duration) {
+    state.isWanted = true
+    state.task = state.task ?? Task.detached(priority: .utility) { await self.run(after: delay) }
+  }
+
+  /// Returns when writes pause, when they have changed almost as many rows as a read can make up for, or when a read
+  /// asks for an index.
+  private func waitForPause() async {
+    var seen = 0
+    while !Task.isCancelled,
+      state.withLock({ state in
+        let isWriting = exchange(&seen, with: state.unseenChanges) != state.unseenChanges
+        if isWriting, state.isWanted, !state.isUrgent, seen < StoredOrders.usableLag.rows * 3 / 2 {
+          return true
+        }
+        state.unseenChanges = 0
+        state.isUrgent = false
+        return false
+      })
+    { try? await Task.sleep(for: .milliseconds(20)) }
   }
 
   func stop() { state.withLock { $0.task }?.cancel() }
@@ -69,7 +90,9 @@ final class IndexUpkeep: Sendable {
 
   private func run(after delay: Duration) async {
     if delay > .zero { try? await Task.sleep(for: delay) }
-    while takeRequest() {
+    while true {
+      await waitForPause()
+      guard takeRequest() else { return }
       for index in textIndexes { try? await tend(index) }
       try? await tendOrders()
     }
@@ -150,14 +173,19 @@ extension IndexUpkeep {
 
   /// Runs `step` as one transaction after another, until it gives nil.
   ///
-  /// - Parameter step: Takes its own last result, and how many rows should fit in one transaction.
+  /// - Parameters:
+  ///   - start: What the first step is given.
+  ///   - first: How many rows the first step takes at most.
+  ///   - prepare: Runs before each step, off the writer's queue.
+  ///   - step: Takes its own last result, and how many rows should fit in one transaction.
   func repeatWriting<Progress: Sendable>(
-    from first: Progress,
+    from start: Progress, first: Int = 200, preparing prepare: (@Sendable () throws -> Void)? = nil,
     _ step: @escaping @Sendable (Progress, _ count: Int, Connection) throws -> Progress?
   ) async throws {
-    var progress = first
-    var count = min(max(smallTable, 1), 200)
+    var progress = start
+    var count = min(max(smallTable, 1), first)
     while true {
+      if let prepare { try await engine.onReader { _, _ in try prepare() } }
       let (next, time) = try await engine.onWriter { [progress, count] connection, cancellation in
         var start = ContinuousClock.now
         let next = try connection.write(until: cancellation, isUpkeep: true) {

@@ -1,5 +1,6 @@
 import Foundation
 import LiveRows
+import LiveRowsCSQLite
 
 /// An order of a table's rows that no index of SQLite's can give, and whose sort keys the file can hold.
 ///
@@ -11,8 +12,11 @@ final class StoredOrder: Sendable {
   let terms: [KeyTerm]
   /// Whether it is built before any list has asked for it.
   let isDeclared: Bool
+  let ids: OrderID
+  /// The pages that had no row for the last search.
+  let lastSearch: Locked<PageSieve.Findings?> = Locked(nil)
   private let signatures: [String]
-  private let observed: ObservedTables
+  let observed: ObservedTables
   /// Selects the terms' columns and then the key, of all rows.
   private let select: SQL
   private let keyColumn: Int
@@ -37,6 +41,9 @@ final class StoredOrder: Sendable {
     select = "SELECT \(builder.columns.joined(by: ", ")) FROM \(builder.root.graph.from)"
     observed = ObservedTables(root: table, ways: compilation.reads)
     let directed = zip(signatures, terms).map { $1.isDescending ? "\($0) descending" : $0 }
+    ids = OrderID(
+      hasIntegers: table.rowid != nil,
+      hasUUIDText: table.column(named: table.key[0])?.uuidCase != nil)
     self.table = table
     self.isDeclared = isDeclared
     name = "rule \(Word.ruleVersion), key \(table.key[0]): \(directed.joined(separator: "; "))"
@@ -49,14 +56,26 @@ final class StoredOrder: Sendable {
     return flips.count == 1 ? flips.first : nil
   }
 
-  /// Calls `body` with the key and the sort bytes of every row, in the order of the keys.
-  func scan(
-    on connection: Connection, into buffer: KeyBuffer, _ body: (ExactValue, SortKey) -> Void
-  ) throws {
-    _ = try connection.scan("\(select) ORDER BY \(table.rootKey[0])") { row in
-      body(ExactValue(row.cell(keyColumn)), terms.key(of: row, in: buffer))
+  /// Gives `builder` every row.
+  func scan(on connection: Connection, into builder: OrderBuilder) throws {
+    _ = try connection.scan(select) { row in
+      try builder.add(
+        key: { for term in terms { term.append(row, to: $0) } },
+        id: { buffer in
+          let cell = row.cell(keyColumn)
+          // Text that is not UTF-8 would find no row.
+          guard cell.type != SQLITE_TEXT || row.readsExactly(keyColumn) else { throw OrderDamage() }
+          try ids.append(cell.value, to: buffer)
+        })
       return true
     }
+  }
+
+  /// The columns that decide it, by table.
+  ///
+  /// - Throws: If the file no longer has them.
+  func columns(on connection: Connection) throws -> [String: Set<String>] {
+    try connection.columnsRead(by: select.text) ?? [:]
   }
 
   /// The keys of the rows whose entries may be wrong, or nil if they are unknown or more than `limit`.
@@ -65,9 +84,12 @@ final class StoredOrder: Sendable {
   ) throws -> Set<[SQLValue]>? {
     guard sequence > record.mark.sequence else { return [] }
     let end = LogMark(sequence: sequence, schema: record.mark.schema)
-    guard let slice = try record.mark.slice(to: end, on: connection)
+    guard var slice = try record.mark.slice(to: end, on: connection)
     else { return nil }
     guard slice.touches(observed.tables) else { return [] }
+    if slice.tables.contains(where: { $0.changes.isWhole }) {
+      slice.overlookColumns(otherThan: try columns(on: connection))
+    }
     let joinedTables = try observed.joinedTables.compactMap {
       try Tracking.slot(of: $0.column, in: $0.table, on: connection)
     }
@@ -77,19 +99,26 @@ final class StoredOrder: Sendable {
   }
 
   /// Reads some rows again, and corrects their entries.
-  func update(_ keys: ArraySlice<[SQLValue]>, in record: OrderRecord, on connection: Connection)
+  func update(
+    _ keys: ArraySlice<[SQLValue]>, in record: OrderRecord, pageSize: Int, on connection: Connection
+  )
     throws
   {
-    try connection.withStatement("\(select) WHERE \(table.rootKeyTest)") { statement in
-      for key in keys {
+    let rows = try connection.withStatement("\(select) WHERE \(table.rootKeyTest)") { statement in
+      try keys.map { key -> (id: [UInt8], key: [UInt8]?) in
         try statement.restart(with: key)
         // Under a key that ignores case, the row may now be spelt otherwise. The log names that too.
         let isThere = try statement.step() && statement.cursor[keyColumn] == key[0]
-        try record.move(
-          key[0], to: isThere ? terms.key(of: statement.cursor, in: KeyBuffer()).data() : nil,
-          on: connection)
+        return (
+          try ids.bytes(of: key[0]),
+          isThere
+            ? terms.key(of: statement.cursor, in: KeyBuffer(), sectionTerms: terms.count).section
+            : nil
+        )
       }
     }
+    var packed = PackedOrder(record, on: connection)
+    try packed.update(rows, pageSize: pageSize)
   }
 }
 
@@ -106,6 +135,14 @@ extension KeyTerm {
       case .initial(nil): "initial"
       case .initial, .collated, .period: nil
       }
+    // The commonest term needs no compiling, and each keystroke of a search asks for it.
+    if let kind, let sort, sort.formula == nil, !sort.isByRelevance,
+      let property = try? resolve(sort.path),
+      property.isPlainColumn, property.path.links.isEmpty, property.codec?.type == String.self
+    {
+      return "\(kind) \(table.name.quotedName).\(property.path.column.quotedName)"
+        + (isNullHighest ? " null highest" : "")
+    }
     let compilation = Compilation()
     let row = RowScope(
       graph: JoinGraph(table: table.name, in: compilation), way: [], resolve: resolve)

@@ -17,6 +17,7 @@ package final class StoredOrders: Sendable {
   /// An order as it can be used in the state of the file that a connection is reading.
   struct Reading {
     let record: OrderRecord
+    let mark: LogMark
     /// The rows that have changed since, whose entries must be passed over.
     let staleKeys: Set<[SQLValue]>
   }
@@ -34,7 +35,7 @@ package final class StoredOrders: Sendable {
   /// How many log entries an order may be behind before it is brought up to date.
   static let tolerableLag: Int64 = 64
   /// Further behind than this, a scan is the quicker way.
-  private static let usableLag: (entries: Int64, rows: Int) = (4096, 1024)
+  static let usableLag: (entries: Int64, rows: Int) = (4096, 1024)
 
   private let state: Locked<State> = Locked(State())
 
@@ -112,9 +113,9 @@ extension StoredOrders.Match {
       owner.want(order, isWrong: false)
     }
     guard let record, let stale else { return nil }
-    return StoredOrders.Reading(record: record, staleKeys: stale)
+    return StoredOrders.Reading(record: record, mark: mark, staleKeys: stale)
   }
 
-  /// Asks for a new build, because an entry did not fit its row.
+  /// Asks for a new build, because a page is damaged, or an entry did not fit its row.
   func reportWrong() { owner.want(order, isWrong: true) }
 }

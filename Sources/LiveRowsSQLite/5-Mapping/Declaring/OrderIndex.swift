@@ -59,7 +59,7 @@ extension TableDefinition {
   }
 
   private var sortedIndexes: [[SortTerm]] {
-    columns.compactMap { column in
+    columns.filter { !$0.codec.storage.comparesNatively }.compactMap { column in
       column.index.map { [SortTerm(PropertyPath(column.keyPath), $0)] }
     }
       + indexes.filter { !$0.isUnique }.map(\.terms)
