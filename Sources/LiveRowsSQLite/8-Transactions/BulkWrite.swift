@@ -5,15 +5,12 @@ import LiveRowsCSQLite
 ///
 /// Triggers make a write several times slower. With them off, the log gets one entry for each whole table.
 struct BulkWrite {
-  /// No write of fewer rows is large.
-  static let fewestRows: Int = 256
-
   /// The tables whose lists may read the written one, and so would have to read anew.
   private let roots: [String]
   private let db: StoreWriteTransaction
   private let connection: Connection
   /// The row count at which to check again whether the write is large.
-  private var nextCheckCount: Int = fewestRows
+  private var nextCheckCount: Int = 256
 
   init(of table: String, in db: StoreWriteTransaction) throws {
     roots = db.catalog.roots(reading: table)
@@ -35,7 +32,7 @@ struct BulkWrite {
     return !isSmallChange
   }
 
-  /// Whether the outbox or a replica watches a table.
+  /// Whether the local changes of a table are captured, which needs each row.
   func isCaptured(_ table: String) -> Bool {
     db.currentCapture?.state.tables.contains { $0.name.foldedName == table.foldedName } == true
   }
@@ -72,10 +69,25 @@ extension StoreWriteTransaction {
   func run(_ statement: Statement, changing rows: SQL?) throws {
     let connection = try activeConnection()
     defer { connection.setTriggers(enabled: true) }
-    if let rows, let (bulk, writes) = try? measure(statement, by: rows, on: connection),
-      !writes.tables.contains(where: bulk.isCaptured)
+    if let rows,
+      let table = statement.writes.tables.first.flatMap({ catalog.table(named: $0.name) }),
+      let bulk = try? largeWrite(of: table.name, changing: rows, on: connection),
+      // The log's entry would come between an earlier statement and the count of its changes.
+      !IndexSource.tokens(of: statement.text.foldedName).contains("changes")
     {
-      try bulk.stopLogging(writes.tables, setting: writes.columns)
+      // The statement may have been cached under another schema, in which it reached fewer tables.
+      let writes = try statement.text.withCString { start in
+        var start = start
+        return try connection.prepare(&start)?.writes.tables ?? []
+      }
+      let columns =
+        try writes.count == 1
+        ? writes[0].columns.flatMap { set in
+          try connection.columnsWithEffects(in: table.name)?.isDisjoint(with: set) == true
+            && !set.contains("rowid") ? set.sorted() : nil
+        } : nil
+      let tables = writes.map { catalog.table(named: $0.name)?.name ?? $0.name }
+      if !tables.contains(where: bulk.isCaptured) { try bulk.stopLogging(tables, setting: columns) }
     }
     try connection.checkTransaction()
     try statement.run()
@@ -83,21 +95,16 @@ extension StoreWriteTransaction {
 
   /// Nil unless the write is large. Counting stops as soon as matches are rare, so that a scan for a few rows is
   /// not made twice.
-  private func measure(_ statement: Statement, by rows: SQL, on connection: Connection) throws
-    -> (BulkWrite, StatementWrites)?
+  private func largeWrite(of table: String, changing rows: SQL, on connection: Connection) throws
+    -> BulkWrite?
   {
-    var found: (bulk: BulkWrite, writes: StatementWrites)?
+    var bulk = try BulkWrite(of: table, in: self)
     var count = 0
     return try connection.withStatement(rows) { rows in
       let start = connection.work
       while try connection.interrupter.allowing(upTo: start + 20 + count / 4, rows.step) {
         count += 1
-        if count == BulkWrite.fewestRows {
-          let writes = try connection.writes(of: statement.text)
-          guard let table = writes.tables.first.flatMap(catalog.table) else { return nil }
-          found = (try BulkWrite(of: table.name, in: self), writes)
-        }
-        if try found?.bulk.isNowLarge(at: count) == true { return found }
+        if try bulk.isNowLarge(at: count) { return bulk }
       }
       return nil
     }

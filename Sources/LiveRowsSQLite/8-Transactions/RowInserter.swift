@@ -43,7 +43,8 @@ struct RowInserter<Row: LiveRow> {
     var rest = rows[...]
     if try expect(rows.count), references.isEmpty, mapping.joined == nil,
       !mapping.hasOtherKeySpellings,
-      !bulk.isCaptured(writer.table.name), writer.statements.writable.count <= 256
+      !writer.table.isExternal, !bulk.isCaptured(writer.table.name),
+      writer.statements.writable.count <= 256
     {
       try connection.withStatement(SQL(text: writer.statements.insert(rows: Self.runLength))) {
         several in

@@ -25,8 +25,9 @@ struct FitRecord {
       "INSERT OR REPLACE INTO liverows_meta VALUES ('fits', \(value(on: connection)))")
   }
 
-  /// A file that is restored from a dump counts its schema's versions anew, so its objects are counted too.
+  /// A file that is restored from a dump counts its schema's versions anew, so its objects are counted too,
+  /// as are the rows that say what is logged.
   private func value(on connection: Connection) throws -> SQL {
-    "\(declared + " " + String(try connection.schemaVersion()) + " ") || (SELECT count(*) FROM sqlite_master)"
+    "\(declared + " " + String(try connection.schemaVersion()) + " ") || (SELECT count(*) FROM sqlite_master) || ' ' || (SELECT count(*) FROM liverows_tracked)"
   }
 }

@@ -54,9 +54,13 @@ struct Migrator {
     let write = { (stop: Cancellation?) in
       try connection.write(until: stop) {
         // Check again under the write lock, since another process may have migrated the file.
-        let found = try assess(Tracking(reading: connection))
+        let before = try Tracking(reading: connection)
+        let found = try assess(before)
         let records = mayMigrate && (found.needsMigration || found.standing == .unknown)
         if records { try FileHistory.prepare(on: connection) }
+        let orders =
+          records ? try OrderKeeper(of: catalog.orders, tracking: before, on: connection) : nil
+        defer { connection.written = nil }
         var conversion = StepConversion?.none
         if records, found.needsMigration {
           if !found.pending.isEmpty { conversion = try stepConversion(on: connection) }
@@ -69,10 +73,14 @@ struct Migrator {
         if records {
           try FileHistory(reading: connection).record(schema, in: tracking.file, on: connection)
           try connection.run(Tracking.upgrade)
+          if try FormatOneOrders.table(over: engine.upkeep.smallTable, on: connection) == nil {
+            try connection.run(all: FormatOneOrders.removals)
+          }
           if found.standing == .unknown { knownFingerprintCount += 1 }
         }
         try TextIndex.catchUp(
           engine.textIndexes, atMost: engine.upkeep.smallTable, prepares: true, on: connection)
+        try orders?.finish(on: connection)
         if mayMigrate, found.standing != .earlier { try fitRecord.write(on: connection) }
       }
     }
@@ -255,6 +263,9 @@ struct Migrator {
           column.formerNames, of: table.name, column: column.name, on: connection)
       }
     case .add(let column, let table):
+      // No value of another column changes.
+      let written = connection.written
+      defer { connection.written = written }
       try connection.run(
         "ALTER TABLE \(name: table.name) ADD COLUMN \(raw: table.definition(of: column))")
       try FileHistory.retire(
@@ -324,7 +335,7 @@ struct Migrator {
           } && name != TextIndex(of: table)?.name
         }
     }
-    return try tracking.statements(adding: catalog.linkColumns) + outdated
+    return tracking.statements(adding: catalog.linkColumns) + outdated
       + (catalog.orders.isEmpty || OrderRecord.tablesExist(on: connection)
         ? [] : OrderRecord.definitions)
   }
