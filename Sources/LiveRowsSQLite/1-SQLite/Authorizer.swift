@@ -13,6 +13,9 @@ final class Authorizer {
   /// Unless nil, it collects each read, insert, update and delete, with the trigger that makes it.
   var accesses: [(action: Int32, table: String, column: String?, trigger: String?)]?
 
+  /// What has been heard of since it was last emptied.
+  var writes: Writes = Writes()
+
   init(of handle: OpaquePointer) {
     sqlite3_set_authorizer(
       handle,
@@ -23,6 +26,13 @@ final class Authorizer {
         }
         if action == SQLITE_UPDATE, let table, let column {
           authorizer.updates?.append((String(cString: table), String(cString: column)))
+        }
+        switch action {
+        case SQLITE_INSERT, SQLITE_DELETE: authorizer.noteWrite(to: table, column: nil)
+        case SQLITE_UPDATE: authorizer.noteWrite(to: table, column: column)
+        // SQLite names the table second here.
+        case SQLITE_ALTER_TABLE: authorizer.noteWrite(to: column, column: nil)
+        default: break
         }
         if authorizer.accesses != nil, let table,
           [SQLITE_READ, SQLITE_INSERT, SQLITE_UPDATE, SQLITE_DELETE].contains(action)
@@ -35,5 +45,12 @@ final class Authorizer {
         }
         return action == SQLITE_TRANSACTION && authorizer.isForeign ? SQLITE_DENY : SQLITE_OK
       }, Unmanaged.passUnretained(self).toOpaque())
+  }
+
+  private func noteWrite(to table: UnsafePointer<CChar>?, column: UnsafePointer<CChar>?) {
+    guard let name = table.map({ String(cString: $0).foldedName }), !name.hasPrefix("liverows_"),
+      !name.hasPrefix("sqlite_")
+    else { return }
+    writes.add(name, columns: column.map { [String(cString: $0).foldedName] })
   }
 }

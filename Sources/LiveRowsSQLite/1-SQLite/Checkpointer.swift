@@ -8,7 +8,7 @@ import LiveRowsCSQLite
 final class Checkpointer {
   /// The WAL lengths, in pages, at which to checkpoint without waiting (`passive`), and to wait for
   /// readers and truncate the WAL (`forced`).
-  private static let limits: (passive: Int32, forced: Int32) = (1000, 4000)
+  private static let limits: (passive: Int32, forced: Int32) = (2000, 4000)
 
   private let handle: OpaquePointer
   private let locks: LockWaiter
@@ -37,10 +37,10 @@ final class Checkpointer {
   func checkpointIfDue(mayWait: Bool, isLoading: Bool) {
     let pages = exchange(&pages, with: 0)
     if pages < Self.limits.forced { lastForcedAt = 0 }
-    guard pages >= (isLoading ? 16 : 1) * Self.limits.passive else { return }
+    guard pages >= (isLoading ? 8 : 1) * Self.limits.passive else { return }
     sqlite3_wal_checkpoint_v2(handle, nil, SQLITE_CHECKPOINT_PASSIVE, nil, nil)
     // Overlapping reads could keep the WAL from ever being reset, so wait briefly for them to end.
-    guard mayWait, pages >= max(Self.limits.forced, lastForcedAt + Self.limits.passive) else {
+    guard mayWait, pages >= max(Self.limits.forced, lastForcedAt + Self.limits.passive / 2) else {
       return
     }
     lastForcedAt = pages

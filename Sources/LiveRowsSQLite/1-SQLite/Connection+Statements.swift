@@ -82,10 +82,14 @@ extension Connection {
   func prepare(_ text: inout UnsafePointer<CChar>) throws -> Statement? {
     var prepared: OpaquePointer?
     var rest: UnsafePointer<CChar>?
+    let earlier = exchange(&authorizer.writes, with: Writes())
     let status = sqlite3_prepare_v3(handle, text, -1, 0, &prepared, &rest)
+    let writes = exchange(&authorizer.writes, with: earlier)
     guard status == SQLITE_OK else { throw failure(status, sql: String(cString: text)) }
     text = rest ?? text
-    return prepared.map { Statement(handle: $0, connection: self) }
+    let statement = prepared.map { Statement(handle: $0, connection: self) }
+    statement?.writes = writes
+    return statement
   }
 
   private func cachedStatement(_ text: String) throws -> Statement {

@@ -6,6 +6,8 @@ struct StatementInputs {
   /// Also those that it reads through views and subqueries. A table outside the main database has that
   /// database's name in front.
   var tables: Set<String> = []
+  /// By the folded name of a table, the only columns whose update can change the result, where that is known.
+  var columns: [String: Set<String>] = [:]
   /// Whether it calls a date function. Any argument may turn out to be 'now' or 'localtime'.
   var mayReadClock: Bool = false
 }
@@ -24,6 +26,7 @@ extension Connection {
   }
 
   func noteUse(of statement: Statement) {
+    written?.add(statement.writes)
     guard usedStatements != nil, sqlite3_stmt_isexplain(statement.handle) == 0 else { return }
     usedStatements?.insert(statement.text)
   }
@@ -49,6 +52,12 @@ extension Connection {
             .isDisjoint(with: program.virtualTables) == false
         : program.rootPages.contains(rootPage)
       if isRead { inputs.tables.insert(table) }
+    }
+    let columns = program.virtualTables.isEmpty ? try columnsRead(by: text) : nil
+    for table in inputs.tables.map(\.foldedName) {
+      inputs.columns[table] = try columns?[table].flatMap {
+        try columnsWithEffects(in: table, indexes: program.rootPages)?.union($0)
+      }
     }
     for read in named where program.readsElsewhere && read.database?.foldedName != "main" {
       inputs.tables.insert((read.database.map { "\($0)." } ?? "") + read.table)

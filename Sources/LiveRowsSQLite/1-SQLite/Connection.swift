@@ -25,6 +25,8 @@ package final class Connection {
   @exclusivity(unchecked) var cachedStatements: [String: Statement] = [:]
   /// Unless nil, it collects the text of each statement that is used.
   @exclusivity(unchecked) var usedStatements: Set<String>?
+  /// Unless nil, it collects what each statement that is used may change.
+  @exclusivity(unchecked) var written: Writes?
   /// Unless nil, it is called after each statement of the app's, with the columns that it may have updated.
   var afterForeignStatement: (([(table: String, column: String)]) throws -> Void)?
   /// What a ``SwiftFunction`` threw, on its way through SQLite.

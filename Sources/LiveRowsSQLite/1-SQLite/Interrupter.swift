@@ -12,7 +12,10 @@ final class Interrupter {
   /// Whether the running statement must not be interrupted.
   @exclusivity(unchecked) var isShielded: Bool = false
   /// How much SQLite has done, in thousands of instructions.
-  @exclusivity(unchecked) private(set) var work: Int = 0
+  var work: Int { instructions / 1000 }
+  @exclusivity(unchecked) private var instructions: Int = 0
+  /// How many instructions SQLite runs between two checks.
+  @exclusivity(unchecked) private var interval: Int = 0
   @exclusivity(unchecked) private var cancellation: Cancellation?
   /// Why the transaction under way was stopped. It stays stopped even if the store resumes meanwhile.
   @exclusivity(unchecked) private var knownCause: (any Error)?
@@ -60,11 +63,12 @@ final class Interrupter {
   }
 
   private func check(every instructions: Int32) {
+    interval = Int(instructions)
     sqlite3_progress_handler(
       handle, instructions,
       { context in
         let interrupter = Unmanaged<Interrupter>.fromOpaque(context!).takeUnretainedValue()
-        interrupter.work += 2
+        interrupter.instructions += interrupter.interval
         interrupter.stepHook?()
         return interrupter.isShielded
           || (interrupter.cause == nil && interrupter.work <= interrupter.allowance) ? 0 : 1

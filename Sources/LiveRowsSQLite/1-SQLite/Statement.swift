@@ -9,6 +9,8 @@ package final class Statement {
   /// Set while a caller is using it, so that the cache never hands it to a second.
   @exclusivity(unchecked) var isBorrowed: Bool = false
 
+  /// What it may change, under the schema that it was first prepared with.
+  @exclusivity(unchecked) var writes: Writes = Writes()
   /// The large blobs that are bound, by parameter.
   @exclusivity(unchecked) private var lent: [Int32: Data] = [:]
   private var lastSchema: (preparations: Int32, version: Int64)?
@@ -61,6 +63,8 @@ package final class Statement {
     for (index, argument) in arguments.enumerated() {
       switch argument {
       case .value(let value): try bind(value, at: index)
+      // Empty data may have no address, which SQLite would take for NULL.
+      case .malformedText(let bytes) where bytes.isEmpty: try bind(.text(""), at: index)
       case .malformedText(let bytes):
         let status = bytes.withUnsafeBytes {
           sqlite3_bind_text64(

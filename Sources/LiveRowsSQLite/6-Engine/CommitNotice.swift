@@ -11,6 +11,9 @@ final class CommitNotice {
   /// The log entries from `start` to `mark`, or nil if they are too many or unknown.
   let slice: LogSlice?
 
+  /// What the store's own statements may have changed, if they made all those entries.
+  var writes: Writes?
+
   init(_ mark: LogMark, since start: LogMark?, on connection: Connection) throws {
     self.connection = connection
     self.mark = mark

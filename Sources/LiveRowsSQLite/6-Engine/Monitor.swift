@@ -28,6 +28,8 @@ final class Monitor: Sendable {
   /// The monitor's own connection and its poller. Nil in memory, or if polling is turned off.
   private let watching: (worker: Worker, poller: CommitPoller)?
   private let suspension: Cancellation
+  /// How many observed reads there are. Only they care which columns a write has set.
+  let observedReads: Locked<Int> = Locked(0)
 
   init(watching: (worker: Worker, poller: CommitPoller)?, suspension: Cancellation) {
     self.watching = watching
@@ -76,7 +78,10 @@ final class Monitor: Sendable {
 
   private var hasFollowers: Bool { state.withLock { !$0.followers.isEmpty } }
 
-  func announce(_ held: HeldMark, on connection: Connection) {
+  /// - Parameter own: Where the store's own commit began, and what it may have changed.
+  func announce(
+    _ held: HeldMark, own: (start: LogMark, writes: Writes)? = nil, on connection: Connection
+  ) {
     defer { withExtendedLifetime(held) {} }
     let mark = held.mark
     let (previous, followers) = state.withLock { state in
@@ -85,6 +90,7 @@ final class Monitor: Sendable {
     }
     guard previous != mark else { return }
     let notice = try? CommitNotice(mark, since: previous, on: connection)
+    if let own, own.start == previous { notice?.writes = own.writes }
     for follower in followers { follower.follow(notice) }
   }
 

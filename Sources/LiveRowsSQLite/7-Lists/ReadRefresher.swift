@@ -1,7 +1,7 @@
 import Foundation
 import LiveRows
 
-/// Keeps the result of a closure current, by running it again when a table that it read has changed.
+/// Keeps the result of a closure current, by running it again when something that it read may have changed.
 final class ReadRefresher<Value: Equatable & Sendable>: Refresher, @unchecked Sendable {
   // The log mark, the last value and what the last run read have no lock: only the thread that
   // has the `CommitFollower`'s turn uses them. `feed` guards its own state.
@@ -28,6 +28,8 @@ final class ReadRefresher<Value: Equatable & Sendable>: Refresher, @unchecked Se
   @exclusivity(unchecked) private(set) var mark: LogMark?
   /// The folded names of the tables that the last run read.
   @exclusivity(unchecked) private var tables: [String] = []
+  /// The columns that it depends on, in each table where that is known.
+  @exclusivity(unchecked) private var columns: [String: Set<String>] = [:]
   /// What each statement of the last run depends on, under the schema of `mark`.
   private var inputs: [String: StatementInputs] = [:]
   /// When to run again with no commit, if the last run's SQL may have read the clock.
@@ -41,10 +43,18 @@ final class ReadRefresher<Value: Equatable & Sendable>: Refresher, @unchecked Se
     self.read = read
     self.feed = feed
     self.engine = engine
+    engine.monitor.observedReads.withLock { $0 += 1 }
   }
 
+  deinit { engine.monitor.observedReads.withLock { $0 -= 1 } }
+
   func skip(_ notice: CommitNotice) -> Bool {
-    guard mark == notice.start, notice.slice?.touches(tables) == false else { return false }
+    guard mark == notice.start, let slice = notice.slice,
+      slice.tables.allSatisfy({ table, _ in
+        !tables.contains(table)
+          || columns[table].map { notice.writes?.onlySets(in: table, otherThan: $0) } == true
+      })
+    else { return false }
     mark = notice.mark
     return true
   }
@@ -71,6 +81,13 @@ final class ReadRefresher<Value: Equatable & Sendable>: Refresher, @unchecked Se
       on: connection)
     mark = layout.isIntact ? new : nil
     tables = names.map(\.foldedName)
+    columns = [:]
+    for table in tables {
+      let readers = inputs.values.filter { $0.tables.contains { $0.foldedName == table } }
+      columns[table] = readers.reduce([]) { all, reader in
+        reader.columns[table].flatMap { all?.union($0) }
+      }
+    }
     datedPlans = result.datedPlans
     clockWatch =
       datedPlans.isEmpty
