@@ -26,6 +26,8 @@ package final class QueryPlan: ListPlan {
   let sectionValue: (column: Int, codec: AnyCodec)?
   let hasFilter: Bool
   let searches: [TextSearch]
+  /// For each search of either kind, bytes that the folded text of every match holds, and where it looks.
+  let typedSearches: [(needle: [UInt8], paths: [PropertyPath])]
   let totalling: Totalling?
   /// Where a result row holds each property that is totalled.
   let totalled: [(column: Int, codec: AnyCodec)]
@@ -87,6 +89,11 @@ package final class QueryPlan: ListPlan {
     let from = builder.root.graph.from
     results = builder.columns.joined(by: ", ")
     searches = filter.searches
+    typedSearches = query.allFilters.compactMap { filter in
+      (try? filter.get())?.searched.flatMap { matcher, paths in
+        matcher.longestPlainRun.map { ($0, paths) }
+      }
+    }
     hasFilter = !query.allFilters.isEmpty
     self.from = from
     condition = filter.forManyRows
@@ -114,6 +121,21 @@ package final class QueryPlan: ListPlan {
     return "\(try scan(on: connection)) ORDER BY \(key) COLLATE BINARY"
   }
 
+  /// How many rows an unfiltered query can have, if its integer keys are close enough to tell. Otherwise zero.
+  func mostRows(on connection: Connection) throws -> Int {
+    guard !hasFilter, let key = selection.table.rowid else { return 0 }
+    let table: SQL = "FROM \(name: selection.table.name) AS t0"
+    let span =
+      try connection.value(
+        "SELECT (SELECT max(t0.\(name: key)) \(table)) - (SELECT min(t0.\(name: key)) \(table)) + 1"
+      ).integer ?? 0
+    // Room that is never used is never touched, but a few rows with distant keys should not hold any.
+    guard span > 256, span < 1 << 24,
+      try connection.value("SELECT 1 \(table) LIMIT 1 OFFSET \(span / 64)") != .null
+    else { return 0 }
+    return Int(span)
+  }
+
   /// Whether all rows are wanted, and their sections need no thought: none can be disputed, or fail to be worked out.
   var isOrderedByKeysAlone: Bool {
     if case .value(_, .some) = sectioning.rule {
@@ -126,6 +148,12 @@ package final class QueryPlan: ListPlan {
   /// The key of every row of the query, in no order.
   func keys(on connection: Connection) throws -> SQL {
     "SELECT \(selection.table.rootKey.joined(by: ", ")) \(try source(on: connection))"
+  }
+
+  /// The same without the full-text searches, or nil if there is no other filter.
+  var keysIgnoringSearches: SQL? {
+    condition.truth == true
+      ? nil : "SELECT \(selection.table.rootKey.joined(by: ", ")) FROM \(from) WHERE \(condition)"
   }
 
   func count(on connection: Connection) throws -> SQL {

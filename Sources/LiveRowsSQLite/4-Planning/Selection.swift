@@ -75,6 +75,14 @@ package final class Selection: Sendable {
       ? Item(integer: Int(cell.integer)) : try id([cell.value])
   }
 
+  func id(ofKey key: SQLValue) throws -> Item {
+    if hasPlainIDs, case .integer(let number) = key {
+      Item(integer: Int(number))
+    } else {
+      try id([key])
+    }
+  }
+
   /// The row with the id of `id`, whatever any filter says of it.
   func find(_ id: Item, on connection: Connection) throws -> Item? {
     try withRow(id, on: connection) { try makeDecoder()($0, nil, nil) }

@@ -44,6 +44,8 @@ package final class Engine: Sendable {
   let pager: Worker
   /// Nil in memory, where no second connection could read the state before a commit.
   let tallies: Tallies?
+  /// Nil in memory too.
+  let loads: IDLoads?
   /// The latest log layout. Building one reads the whole schema, so it is kept until the schema
   /// changes.
   private let lastLayout: Locked<LogLayout?> = Locked(nil)
@@ -82,6 +84,7 @@ package final class Engine: Sendable {
       readers = ReaderPool(workers: [writer])
       pager = writer
       tallies = nil
+      loads = nil
       monitor = Monitor(watching: nil, suspension: suspension)
       return
     }
@@ -100,6 +103,7 @@ package final class Engine: Sendable {
       })
     pager = Worker("pager", open: openReader)
     tallies = Tallies(former: Worker("former", open: openReader))
+    loads = IDLoads(fewestRows: 8 * min(options.smallTable, 1000), open: openReader)
     let monitorWorker = Worker("monitor", open: openReader)
     monitor = Monitor(
       watching: options.pollInterval.map {
@@ -116,12 +120,14 @@ package final class Engine: Sendable {
     suspension.cancel()
     monitor.stopLooking()
     upkeep.stop()
+    writer.async { [loads] in loads?.stop() }
   }
 
   func resume() {
     suspension.reset()
     monitor.startLooking()
     upkeep.request()
+    writer.async { [loads] in loads?.resume() }
     for follower in monitor.followers { follower.retry() }
     if lastLayout.value?.isIntact == false { writer.async(repair) }
     writer.async(logWholeTables)
@@ -141,6 +147,7 @@ package final class Engine: Sendable {
     monitor.close()
     upkeep.stop()
     readers.close()
+    loads?.stop()
     pager.close()
     writer.close()
     tallies?.former.close()

@@ -44,18 +44,18 @@ struct CheckedQuery: Sendable {
   /// Contents that are not loaded yet.
   ///
   /// - Parameters:
-  ///   - tallies: The store's, for a count.
+  ///   - engine: The store's.
   ///   - fail: Is told of a row on demand that cannot be read.
-  func makeContents(tallies: Tallies?, fail: @escaping @Sendable (any Error) -> Void) throws
+  func makeContents(in engine: Engine, fail: @escaping @Sendable (any Error) -> Void) throws
     -> any ListContents
   {
     let plan = firstPlan.isOutdated ? try source.plan(query) : firstPlan
-    if query.isForCount { return CountedRows(plan: plan, tallies: tallies) }
+    if query.isForCount { return CountedRows(plan: plan, tallies: engine.tallies) }
     let rows: any ListContents =
       source.onDemand.map { pager, makeAccessor in
         IDList(
           order: plan, cache: RowCache(selection: plan.selection, pager: pager, fail: fail),
-          makeAccessor: makeAccessor)
+          loads: engine.loads, makeAccessor: makeAccessor)
       } ?? plan.makeContents()
     return try plan.totalling.map { try TotalledList(rows, totalling: $0) } ?? rows
   }

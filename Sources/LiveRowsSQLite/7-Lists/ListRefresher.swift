@@ -108,7 +108,7 @@ final class ListRefresher: Refresher, @unchecked Sendable {
   private func makeTracker(for requests: Requests, _ follower: CommitFollower<ListRefresher>) throws
     -> ListTracker
   {
-    let contents = try requests.query.get().makeContents(tallies: engine.tallies) {
+    let contents = try requests.query.get().makeContents(in: engine) {
       [weak follower, number = requests.queryNumber] in
       follower?.fail($0) { $0.queryNumber == number }
     }

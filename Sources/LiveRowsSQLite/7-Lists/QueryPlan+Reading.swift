@@ -155,10 +155,11 @@ extension QueryPlan {
   /// A key that is no valid id belongs to no row of the list.
   func ids(of keys: Set<[SQLValue]>) -> Set<Item> { Set(keys.compactMap { try? selection.id($0) }) }
 
-  func order(_ items: [Item], keys: [SortKey], header: (Item) throws -> Item) throws -> OrderedRows
+  func order(_ items: consuming [Item], keys: consuming [SortKey], header: (Item) throws -> Item)
+    throws -> OrderedRows
   {
     let rows = try OrderedRows(items, keys: keys, sole: sectioning.sole, header: header)
-    guard !rows.items.hasDuplicateIDs else { throw duplicateKeys }
+    guard !rows.items.tree.hasDuplicateIDs else { throw duplicateKeys }
     return rows
   }
 

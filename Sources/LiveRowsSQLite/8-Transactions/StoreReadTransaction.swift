@@ -43,7 +43,9 @@ public class StoreReadTransaction: ReadTransaction {
     let mapping = try catalog.mapping(for: Row.self)
     let rows: [Row] =
       if let scan = try plan.scanByKey(on: connection) {
-        try connection.withStatement(scan, mapping.rows)
+        try connection.withStatement(scan) {
+          try mapping.rows(of: $0, placedBy: nil, room: plan.mostRows(on: connection))
+        }
       } else if plan.isOrderedByKeysAlone {
         try connection.withStatement(plan.scan(on: connection)) {
           try mapping.rows(of: $0, placedBy: plan)

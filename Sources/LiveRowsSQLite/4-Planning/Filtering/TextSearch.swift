@@ -1,4 +1,5 @@
 import LiveRows
+import LiveRowsCSQLite
 
 /// A full-text search. `test` defines which rows match, and the indexes only find those rows
 /// faster.
@@ -75,7 +76,24 @@ struct TextSearch: Sendable {
     }
     guard !words.isEmpty else { return nil }
     self.prefixes = Array(prefixes.prefix(Self.mostPrefixes))
-    test = SwiftFunction.call(texts) { SQLValue(words.areFound(in: $0.compactMap(\.text))) }
+    test = SwiftFunction.callRaw(texts) { cells in
+      let cells = cells.lazy.map { Cell(handle: $0) }.filter { $0.type == SQLITE_TEXT }
+      return SQLValue(words.areFound(inUTF8: cells.map { $0.utf8 }))
+    }
+  }
+
+  /// Whether the index has so few matches that reading them all is quick. Nil if it takes more than one index to say.
+  func hasFewMatches(on connection: Connection) throws -> Bool? {
+    guard sources.count == 1, sources[0].reachParent == nil, case let index = sources[0].index
+    else { return nil }
+    guard try !index.state(at: .current(on: connection), on: connection).isLost else {
+      connection.foundIndexLagging = true
+      return false
+    }
+    let query = prefixes.map { "\"\($0)\"*" }.joined(separator: " ")
+    return try connection.value(
+      "SELECT 1 FROM \(name: index.name) WHERE \(name: index.name) MATCH \(query) LIMIT 1 OFFSET 250"
+    ) == .null
   }
 
   /// The condition that finds all matches, in the state of the file that `connection` is reading.

@@ -14,10 +14,13 @@ final class IDList: ListContents {
   private let order: QueryPlan
   private let cache: RowCache
   private let makeAccessor: MakeAccessor
+  /// Nil for a store in memory, which loads all ids at once.
+  private let loads: IDLoads?
   private var ids: OrderedRows
   private var scanCost: Int = 0
 
-  init(order: QueryPlan, cache: RowCache, makeAccessor: @escaping MakeAccessor) {
+  init(order: QueryPlan, cache: RowCache, loads: IDLoads?, makeAccessor: @escaping MakeAccessor) {
+    self.loads = loads
     self.makeAccessor = makeAccessor
     self.order = order
     self.cache = cache
@@ -41,44 +44,55 @@ final class IDList: ListContents {
   }
 
   func load(on connection: Connection) throws {
-    if try !loadFromStoredOrder(on: connection) { ids = try readAll(on: connection) }
+    scanCost = 0
+    if try !loadFromStoredOrder(on: connection) {
+      (ids, scanCost) = try order.readIDs(on: connection)
+      if ids.items.count > 4096 { ids.pack() }
+      // The sort keys took several times the room of the ids.
+      if ids.items.count > 50_000 { liverows_return_freed_memory() }
+    }
     cache.forget(nil)
-    // The sort keys took several times the room of the ids.
-    if ids.items.count > 50_000 { liverows_return_freed_memory() }
   }
 
   /// Returns whether a stored order gave the ids.
   private func loadFromStoredOrder(on connection: Connection) throws -> Bool {
     guard let match = order.storedOrder(), match.order.terms.count == order.terms.count - 1,
-      try !order.isNarrow(on: connection),
-      let walk = try OrderWalk(order, along: match, on: connection),
-      let (sorted, counts) = try walk.ids()
+      order.terms.deciding.count == order.terms.count, try !order.isNarrow(on: connection),
+      let view = try OrderView(order, along: match, on: connection)
     else { return false }
-    var start = 0
-    let headers = try counts.map { count in
-      defer { start += count }
-      return try order.header(ofID: sorted[start], on: connection)
-    }
-    guard
-      let rows = OrderedRows(
-        sorted: sorted, headers: headers, counts: counts, sole: order.sectioning.sole)
-    else { return false }
-    ids = rows
-    scanCost = 0
-    let others = walk.staleKeys.union(try (order.kept?.ids ?? []).flatMap(order.selection.keys))
-    if case .needsLoad = try apply(others, isUrgent: false, on: connection) { return false }
-    return true
+    return try view.unlessDamaged {
+      if let counted = try countedRows(of: view) {
+        ids = counted
+        return true
+      }
+      guard let walked = try view.walkedRows() else { return false }
+      ids = walked
+      let others = view.reading.staleKeys.union(
+        try (order.kept?.ids ?? []).flatMap(order.selection.keys))
+      if case .needsLoad = try apply(others, isUrgent: false, on: connection) { return false }
+      return true
+    } ?? false
   }
 
-  private func readAll(on connection: Connection) throws -> OrderedRows {
-    var items = [Item]()
-    var keys = [SortKey]()
-    let buffer = KeyBuffer()
-    scanCost = try order.scanAll(on: connection) { row in
-      items.append(try order.id(at: row))
-      keys.append(order.sortKey(of: row, in: buffer))
+  /// The sections at once, over ids that go on loading on a connection of their own. Nil if the list is short or
+  /// filtered, or if that connection finds the file changed.
+  private func countedRows(of view: OrderView) throws -> OrderedRows? {
+    guard let loads, view.count > loads.fewestRows, !order.hasFilter,
+      order.selection.required.isEmpty
+    else { return nil }
+    let own = try loads.borrow()
+    var stored: StoredIDs?
+    defer { if stored == nil { loads.giveBack(own) } }
+    guard try LogMark.current(on: own) == view.reading.mark,
+      try view.reading.record.reread(on: own)?.roots == view.reading.record.roots
+    else { return nil }
+    let lasting = OrderView(order, along: view.match, reading: view.reading, on: own)
+    let rows = try lasting.countedRows(on: view.connection) { stale, first in
+      stored = StoredIDs(lasting, stale: stale, first: first, loads: loads, fail: cache.fail)
+      return stored!
     }
-    return try order.order(items, keys: keys) { try order.header(ofID: $0, on: connection) }
+    stored?.start()
+    return rows
   }
 
   func apply(_ keys: Set<[SQLValue]>, isUrgent: Bool, on connection: Connection) throws
@@ -119,5 +133,23 @@ final class IDList: ListContents {
     }
     guard let key else { throw order.lostRow }
     return key
+  }
+}
+
+extension QueryPlan {
+  /// Reads and sorts the ids of all rows, and says what that cost in rows of a load.
+  func readIDs(on connection: Connection) throws -> (rows: OrderedRows, cost: Int) {
+    var items = [Item]()
+    var keys = [SortKey]()
+    let buffer = KeyBuffer()
+    let cost = try scanAll(on: connection) { row in
+      items.append(try id(at: row))
+      keys.append(sortKey(of: row, in: buffer))
+    }
+    return (
+      try order(exchange(&items, with: []), keys: exchange(&keys, with: [])) {
+        try header(ofID: $0, on: connection)
+      }, cost
+    )
   }
 }

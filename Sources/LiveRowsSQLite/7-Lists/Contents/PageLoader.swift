@@ -59,9 +59,8 @@ final class PageLoader {
     indexed = Array(usable.firstIndex { !$0.style.isBinary }.map { usable[...$0] } ?? usable)
     let scan = indexed.isEmpty ? "" : try plan.scan(on: connection)
     while !indexed.isEmpty, try needsSorting(scan, on: connection) { indexed.removeLast() }
-    // A full-text search has an index of its own, and its test of a single row is slow.
-    if plan.searches.isEmpty, indexed.count < plan.terms.deciding.count,
-      let match = plan.storedOrder(), try !plan.isNarrow(on: connection)
+    if indexed.count < plan.terms.deciding.count, let match = plan.storedOrder(),
+      try !plan.isNarrow(on: connection)
     {
       stored = match
     }
@@ -72,6 +71,9 @@ final class PageLoader {
   /// Whether reads cost in proportion to what they give. Even through an index they may not, where
   /// a filter passes few rows or many rows tie.
   var isQuick: Bool { hasWalked || (isIndexed && !hasScanned) }
+
+  /// Whether an index or a stored order may serve a read.
+  var mayBeQuick: Bool { isIndexed || stored != nil }
 
   /// Fills a page with the first rows from `start`. It is not full only if the list ends.
   func read(_ empty: Page, from start: Start, towards end: ListEnd, on connection: Connection)
@@ -92,10 +94,14 @@ final class PageLoader {
     _ empty: Page, from start: Start, towards end: ListEnd, on connection: Connection
   ) throws -> Page? {
     hasWalked = false
-    guard let match = stored, let walk = try OrderWalk(plan, along: match, on: connection) else {
-      return nil
+    guard let match = stored else { return nil }
+    guard let view = try OrderView(plan, along: match, on: connection) else {
+      return try start.item == nil && end == .end
+        ? IndexDescent(for: plan, on: connection)?.fill(empty) : nil
     }
-    guard let (page, cost) = try walk.fill(empty, from: start, towards: end) else {
+    guard
+      let (page, cost) = try view.unlessDamaged({ try view.fill(empty, from: start, towards: end) })
+    else {
       stored = nil
       return nil
     }

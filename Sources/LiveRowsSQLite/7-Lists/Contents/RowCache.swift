@@ -44,7 +44,7 @@ final class RowCache: Sendable {
 
   private let selection: Selection
   private let pager: Worker
-  private let fail: @Sendable (any Error) -> Void
+  let fail: @Sendable (any Error) -> Void
   private let state: Locked<State> = Locked(State())
 
   /// - Parameter fail: Told of a row that cannot be read, for which there is nobody to throw to.

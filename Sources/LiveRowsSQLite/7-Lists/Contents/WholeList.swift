@@ -26,7 +26,8 @@ final class WholeList: ListContents {
       keys.append(key)
     }
     buffer.trim()
-    rows = try plan.order(items, keys: keys, header: plan.header)
+    rows = try plan.order(
+      exchange(&items, with: []), keys: exchange(&keys, with: []), header: plan.header)
   }
 
   func apply(_ keys: Set<[SQLValue]>, isUrgent: Bool, on connection: Connection) throws

@@ -17,8 +17,8 @@ final class WindowList: ListContents {
   let plan: QueryPlan
   private let window: Window
   private var loader: PageLoader?
-  private var rows: OrderedRows
-  private var sides: (start: Side, end: Side) = (Side(), Side())
+  @exclusivity(unchecked) private var rows: OrderedRows
+  @exclusivity(unchecked) private var sides: (start: Side, end: Side) = (Side(), Side())
   /// How many visible rows have been asked for. The window refills to this count.
   private var requested: Int
   /// The end of the window that is kept when there are too many rows.
@@ -59,7 +59,7 @@ final class WindowList: ListContents {
     mustFindAnchor = false
   }
 
-  var breakEven: Int { max(rows.items.count, loader?.scanCost ?? 0) / 4 }
+  var breakEven: Int { max(rows.count, loader?.scanCost ?? 0) / 4 }
 
   var snapshot: AnySnapshot {
     plan.snapshot(of: rows, more: ListEnd.allCases.filter { !self[$0].spare.isEmpty })
@@ -94,7 +94,7 @@ final class WindowList: ListContents {
   }
 
   private func takeUpToThreshold(at end: ListEnd, on connection: Connection) throws {
-    let room = capacity - rows.items.count
+    let room = capacity - rows.count
     var count = min(requested, room)
     guard count > 0 else { return }
     repeat {
@@ -149,15 +149,15 @@ final class WindowList: ListContents {
     guard window.canGrow, !self[end].spare.isEmpty else { return .unchanged }
     if window.maximum != nil { focus = end }
     try take(window.size, from: end, on: connection)
-    requested = min(max(requested, rows.items.count), window.maximum ?? .max)
+    requested = min(max(requested, rows.count), window.maximum ?? .max)
     noteScrolling(towards: end)
     return try rebalance(on: connection)
   }
 
   private func noteScrolling(towards end: ListEnd) {
-    guard window.maximum == nil, rows.items.count > 0 else { return }
+    guard window.maximum == nil, rows.count > 0 else { return }
     focus = end
-    scrolled = (rows.items[0], rows.items[rows.items.count - 1])
+    scrolled = (rows.items[0], rows.items[rows.count - 1])
   }
 
   private func scrolledEdge(at end: ListEnd) -> Item? {
@@ -172,10 +172,11 @@ final class WindowList: ListContents {
   private var capacity: Int { min(window.maximum ?? 2 * requested, .max / 8) }
 
   /// How many spare rows to fetch. Without a useful index each read scans the table, so fetch many.
-  /// The first read fetches few, because many windows are replaced, as by the next keystroke of a
-  /// search, before they need a second.
+  /// The first read fetches few, because the screen waits for it, and many windows are replaced, as by the next
+  /// keystroke of a search, before they need a second.
   private var reserve: Int {
-    loader?.isQuick == true || !hasRefilled ? 32 : max(256, 4 * min(window.size, 1000))
+    guard hasRefilled else { return loader?.mayBeQuick == true ? 4 : 32 }
+    return loader?.isQuick == true ? 32 : max(256, 4 * min(window.size, 1000))
   }
 
   private func isSpare(_ item: Item, at end: ListEnd) -> Bool {
@@ -199,20 +200,20 @@ final class WindowList: ListContents {
     sides.start.frontier = .after(middle)
     sides.end.frontier = .at(middle)
     try take((requested - 1) / 2, from: .start, on: connection)
-    try take(requested - rows.items.count, from: .end, on: connection)
+    try take(requested - rows.count, from: .end, on: connection)
   }
 
   /// Brings the window to its size, and restores the spare rows and the threshold on each side.
   private func rebalance(on connection: Connection) throws -> RefreshOutcome {
     for end in [focus, focus.opposite] {
-      try take(requested - rows.items.count, from: end, on: connection)
+      try take(requested - rows.count, from: end, on: connection)
     }
-    for end in [focus, focus.opposite] where rows.items.count > capacity {
+    for end in [focus, focus.opposite] where rows.count > capacity {
       guard let edge = scrolledEdge(at: end) else { break }
       try drop(
-        min(rows.items.count - capacity, rows.items.count(beyond: edge.key, at: end)), at: end)
+        min(rows.count - capacity, rows.items.tree.count(beyond: edge.key, at: end)), at: end)
     }
-    try drop(rows.items.count - capacity, at: focus.opposite)
+    try drop(rows.count - capacity, at: focus.opposite)
     var hasMoreChanged = false
     for end in ListEnd.allCases {
       try ensureSpare(0, at: end, on: connection)
@@ -227,7 +228,7 @@ final class WindowList: ListContents {
   /// Reads on until a side has more than `count` spare rows, or the list ends.
   private func ensureSpare(_ count: Int, at end: ListEnd, on connection: Connection) throws {
     guard self[end].spare.count <= count, let frontier = self[end].frontier else { return }
-    if !self[end].spare.isEmpty || rows.items.count > 0 { hasRefilled = true }
+    if !self[end].spare.isEmpty || rows.count > 0 { hasRefilled = true }
     let empty = Page(needed: count - self[end].spare.count, spare: reserve, towards: end)
     let page = try loader!.read(empty, from: frontier, towards: end, on: connection)
     let found = page.nearest
@@ -238,7 +239,9 @@ final class WindowList: ListContents {
   /// Lets go of the farthest spare rows on a side, if they are too many or too large.
   private func trimSpare(at end: ListEnd) {
     let spare = self[end].spare
-    guard spare.count > 2 * reserve || spare.reduce(0, { $0 + $1.byteCount }) > 2 * Page.spareBytes
+    guard
+      spare.count > 2 * max(reserve, 32)
+        || spare.reduce(0, { $0 + $1.byteCount }) > 2 * Page.spareBytes
     else { return }
     var room = Page.spareBytes
     let fitting = spare.prefix(reserve).prefix {
@@ -260,8 +263,10 @@ final class WindowList: ListContents {
 
   private func drop(_ count: Int, at end: ListEnd) throws {
     guard count > 0 else { return }
-    let total = rows.items.count
-    let dropped = (0..<count).map { rows.items[end == .end ? total - count + $0 : count - 1 - $0] }
+    let total = rows.count
+    let dropped = (0..<count).map { [items = rows.items] in
+      items[end == .end ? total - count + $0 : count - 1 - $0]
+    }
     self[end].spare.insert(contentsOf: dropped, at: 0)
     try edit(removing: dropped, inserting: [])
   }
@@ -269,7 +274,7 @@ final class WindowList: ListContents {
   private func edit(removing ids: [Item], inserting items: [Item]) throws {
     touched += ids + items
     guard Set(items).count == items.count,
-      items.allSatisfy({ rows.items.position(of: $0) == nil })
+      !items.contains(where: rows.contains)
     else { throw plan.duplicateKeys }
     guard try rows.edit(removing: ids, inserting: items, inspector: plan.inspector) else {
       throw LiveRowsError(

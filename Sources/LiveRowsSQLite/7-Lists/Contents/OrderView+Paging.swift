@@ -1,0 +1,78 @@
+import LiveRows
+
+/// Reads a window's rows by walking a stored order.
+///
+/// The order only says where to look. Each row's own sort key still decides its place, and rows that
+/// have changed since their entries were written are read apart.
+extension OrderView {
+  /// Looking up a row through the order costs about as much as scanning this many.
+  private static let costOfEntry: Int = 12
+
+  /// Fills a page with the first rows from `start`, kept rows aside, and says how many rows of a load that cost.
+  ///
+  /// - Returns: Nil if a scan would be quicker, as where the filter passes few rows.
+  func fill(_ empty: Page, from start: PageLoader.Start, towards end: ListEnd) throws -> (
+    page: Page, cost: Int
+  )? {
+    try plan.confirm(on: connection)
+    let tree = packed.sorted
+    let staleKeys = reading.staleKeys
+    let isAscending = (end == .end) != match.isReversed
+    let bound = start.item.map { bytes(of: $0.key) }
+    let first =
+      try isAscending
+      ? bound.map { bound in try tree.rank { $0.compare(key: bound) < 0 } } ?? 0
+      : (bound.map { bound in try tree.rank { $0.compare(key: bound) <= 0 } } ?? count) - 1
+    // Rows that tie on the stored terms may come in any order, unless only their ids are left to decide.
+    let readsWholeTies = match.isReversed || match.order.terms.count < plan.terms.deciding.count - 1
+    var sieve = reading.record.roots.flatMap { PageSieve(for: plan, along: match.order, roots: $0) }
+    defer { sieve?.save() }
+    return try connection.withStatement(plan.lookup) { lookup in
+      let decode = plan.selection.makeDecoder()
+      let read = { [plan] (key: [SQLValue]) -> Item? in
+        try lookup.restart(with: key)
+        return try lookup.step() ? plan.item(at: lookup.cursor, decode: decode) : nil
+      }
+      var page = empty
+      var examined = 0
+      var leaves = 0
+      var last: OrderEntry?
+      var matches: Set<Item>?
+      var isGivenUp = false
+      let isWanted = { (leaf: Int) in
+        leaves += 1
+        return try sieve?.passes(page: leaf, of: tree.pages) ?? true
+      }
+      try tree.forEachEntry(from: first, ascending: isAscending, inLeaves: isWanted) { entry in
+        if page.isFull, !readsWholeTies || last?.hasKey(of: entry) != true { return false }
+        guard sieve?.passes(entry) != false, try matches?.contains(id(of: entry)) != false else {
+          return true
+        }
+        examined += 1
+        let expected = page.isFull ? examined : examined * page.count / max(page.rows.count, 1)
+        if examined > 256, expected > 2 * page.count, matches == nil {
+          // A full-text index finds every match sooner than this could test a few thousand rows.
+          if !plan.searches.isEmpty, expected > 2048 { matches = try plan.allIDs(on: connection) }
+          isGivenUp = plan.searches.isEmpty && expected > count / Self.costOfEntry
+        }
+        guard !isGivenUp, case let key = [try key(of: entry)],
+          staleKeys.isEmpty || !staleKeys.contains(key), let row = try read(key)
+        else { return !isGivenUp }
+        guard fits(entry, row.key) else { throw OrderDamage() }
+        last = entry
+        if start.admits(row.key, towards: end) { page.add(row) }
+        return true
+      }
+      guard !isGivenUp else { return nil }
+      // Under a key that ignores case, two stale keys may name one row.
+      var ids = Set<Item>()
+      for key in staleKeys {
+        guard let row = try read(key), start.admits(row.key, towards: end),
+          ids.insert(try plan.id(at: lookup.cursor)).inserted
+        else { continue }
+        page.add(row)
+      }
+      return (page, examined + staleKeys.count + 2 * leaves + (matches?.count ?? 0) / 8)
+    }
+  }
+}
