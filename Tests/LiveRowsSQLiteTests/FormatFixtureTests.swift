@@ -94,7 +94,7 @@ import Testing
     #expect(try store.ids(byCode.limit(5)) == [1])
     await store.finishUpkeep()
     #expect(
-      try await store.read { try $0.fetch(Int.self, sql: "SELECT key FROM liverows_order_sorted") }
+      try await store.read { try $0.fetch(Int.self, sql: "SELECT rows FROM liverows_order_build") }
         == [1])
     #expect(try await store.read { try $0.fetch(byCode.limit(5)) } == [Self.item])
   }

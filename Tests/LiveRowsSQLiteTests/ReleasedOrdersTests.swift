@@ -88,6 +88,35 @@ import Testing
     #expect(last.rows.map(\.title) == ["Éclair 1094", "Éclair 1099", "Zebra crossing"])
   }
 
+  @Test func theReleasedTablesAreEmptiedAndPackedOrdersComeToServe() async throws {
+    let tool = try Connection(path: scratch.path, access: .readWrite)
+    func releasedRowCount() throws -> Int {
+      var count = 0
+      for table in ["liverows_order", "liverows_order_sorted", "liverows_order_keyed"]
+      where try tool.hasObject(named: table) {
+        count += try tool.rows("SELECT 1 FROM \(name: table)").count
+      }
+      return count
+    }
+    #expect(try releasedRowCount() > 4400)
+    let store = try await open()
+    #expect(try store.ids(Self.byTitle.limit(4)) == [7, 10, 15, 20])
+    await store.finishUpkeep()
+    #expect(try releasedRowCount() == 0)
+    #expect(
+      try tool.rows("SELECT rows FROM liverows_order_build") == [
+        [.integer(1100)], [.integer(1100)],
+      ])
+    let remarks = try store.readAndWait { db in
+      try [db.explain(Self.byTitle.limit(5)).remarks, db.explain(Self.byAuthor.limit(5)).remarks]
+    }
+    #expect(remarks.allSatisfy { $0.first?.hasSuffix("serves it.") == true })
+    let titles = try await store.observeOnDemand(Self.byTitle).snapshot()
+    #expect(Array(titles.rows.ids) == Self.stored.map(\.id))
+    #expect(try store.ids(Self.byAuthor.limit(3)) == [100, 200, 300])
+    #expect(try await store.checkIntegrity() == [])
+  }
+
   @Test func searchesFindWhatTheRowsNowSay() async throws {
     let store = try await open()
     #expect(try await found("ECLAIR 109", in: store) == [109, 1094, 1099])

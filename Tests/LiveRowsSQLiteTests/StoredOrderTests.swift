@@ -70,7 +70,7 @@ import Testing
     let store = try open(Garage.schema, smallTable: 1000)
     try await fill(store, cars: 20_000)
     await store.finishUpkeep()
-    #expect(try number("SELECT count(*) FROM liverows_order_sorted", in: store) == 0)
+    #expect(try number("SELECT count(*) FROM liverows_order_page", in: store) == 0)
     #expect(try remarks(byModel, in: store).first?.hasSuffix("once it is built.") == true)
     let scan = try work(of: byModel, in: store)
     try await build(byModel, in: store)
@@ -133,8 +133,8 @@ import Testing
     "UPDATE car SET model = 'x' || (100 - id)", "CREATE TABLE other (id)",
     "INSERT INTO liverows_log (tbl, whole) VALUES ('car', 1)",
     "WITH n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 40000) INSERT INTO country SELECT i, '' FROM n",
-    "UPDATE liverows_order_sorted SET sort = x'00' WHERE key = 50",
-    "UPDATE liverows_order_sorted SET sort = CAST(key AS BLOB)",
+    "UPDATE liverows_order_page SET data = x'00' WHERE number & 65535 = 4",
+    "UPDATE liverows_order_page SET data = CAST(number AS BLOB)",
   ])
   func anOrderThatIsBehindOrLostIsMadeGood(sql: String) async throws {
     let store = try open(Garage.schema)
@@ -147,10 +147,11 @@ import Testing
       #expect(try store.ids(byModel.limit(40)) == Array(store.ids(byModel).prefix(40)))
       try await build(byModel, in: store)
     }
-    for table in ["liverows_order_sorted", "liverows_order_keyed"] {
-      #expect(
-        try number("SELECT count(*) FROM \(name: table) WHERE sort != x'00'", in: store) == 90)
-    }
+    #expect(try number("SELECT sum(rows) FROM liverows_order_build", in: store) == 90)
+    #expect(
+      try number(
+        "SELECT count(*) FROM liverows_order_page WHERE data = x'00' OR data = CAST(number AS BLOB)",
+        in: store) == 0)
   }
 
   @Test func membersFormulasAndTextDatesCanBeStored() async throws {
@@ -266,21 +267,24 @@ import Testing
     let store = try open(Garage.schema + [OrderIndex(byModel)])
     try await fill(store, cars: 90)
     try await build(byModel, in: store)
+    let pages: SQL = "SELECT count(*) FROM liverows_order_page"
+    let pageCount = try number(pages, in: store)
     try store.close()
     for id in 2...4 {
       try foreign(
         scratch,
-        "INSERT INTO liverows_order SELECT \(id), 0, name, schema, seq, NULL FROM liverows_order WHERE id = 1",
-        "INSERT INTO liverows_order_keyed SELECT \(id), key, sort FROM liverows_order_keyed WHERE id = 1"
+        "INSERT INTO liverows_order_build (id, token, name, schema, objects, seq) SELECT \(id), 0, name, schema, objects, seq FROM liverows_order_build WHERE id = 1",
+        "INSERT INTO liverows_order_page SELECT number + (\(id - 1) << 32), data FROM liverows_order_page WHERE number >> 32 = 1"
       )
     }
-    try foreign(scratch, "DELETE FROM liverows_order WHERE id = 1")
+    try foreign(scratch, "DELETE FROM liverows_order_build WHERE id = 1")
     let reopened = try open(Garage.schema + [OrderIndex(byModel)])
     await reopened.finishUpkeep()
-    #expect(try number("SELECT count(*) FROM liverows_order_keyed", in: reopened) == 90)
+    #expect(try number(pages, in: reopened) == pageCount)
+    #expect(try number("SELECT count(*) FROM liverows_order_build", in: reopened) == 1)
     try reopened.close()
     let last = try open([Self.notes])
     await last.finishUpkeep()
-    #expect(try number("SELECT count(*) FROM liverows_order_keyed", in: last) == 0)
+    #expect(try number(pages, in: last) == 0)
   }
 }

@@ -25,6 +25,7 @@ enum Crashes {
     var acknowledged = Set<Int>()
     var phases = [String: Int]()
     var commits = 0
+    var longestOrder = 0
     for round in 0..<kills {
       // Now and then a new file, so that creating one is interrupted too.
       if round % 25 == 0 {
@@ -33,9 +34,12 @@ enum Crashes {
       }
       let (process, output) = try Main.spawn("crashes", scratch.file, round % 25 + 1)
       var lines = try output.read(upToCount: 1) ?? Data()
-      // Half of the kills aim past the migration.
+      // Half of the kills aim past the migration. Half of those wait for about 200 rows, by when the order has
+      // fallen behind, and its pages split as it catches up.
       if round % 2 == 1 {
-        while lines.count(where: { $0 == 10 }) < 2, let byte = try output.read(upToCount: 1),
+        let lineCount = round % 4 == 3 ? 80 : 2
+        while lines.count(where: { $0 == 10 }) < lineCount,
+          let byte = try output.read(upToCount: 1),
           !byte.isEmpty
         { lines += byte }
       }
@@ -63,8 +67,13 @@ enum Crashes {
         try await checkIndexes(of: store)
         await store.finishUpkeep()
       }
+      let lengths = try await store.read {
+        try $0.fetch(Int.self, sql: "SELECT rows FROM liverows_order_build WHERE rows NOT NULL")
+      }
+      longestOrder = max(longestOrder, lengths.max() ?? 0)
       try store.close()
     }
+    require(longestOrder > 32, "an order was so long that its ids loaded in the background")
     let places = phases.sorted { $0.key < $1.key }.map { "\($1) \($0)" }.joined(separator: ", ")
     return
       "\(kills) kills (\(places)); all \(commits) acknowledged commits were there, and none in part"

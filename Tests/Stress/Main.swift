@@ -26,6 +26,7 @@ struct Main {
       "lists": { try await Growth.lists(count: isBrief ? 2000 : 100_000) },
       "growth": { try await Growth.files(writes: isBrief ? 2500 : 100_000) },
       "model": { try await Model.run(bursts: isBrief ? 60 : 10_000) },
+      "pages": { try PageFuzz.run(rounds: isBrief ? 200 : 100_000) },
       "squares": { try await Squares.run(rows: isBrief ? 300 : 2000) },
       "outages": { try await Outages.run(rounds: isBrief ? 4 : 100) },
       "power": { try await PowerCuts.run(rounds: isBrief ? 1 : 25) },

@@ -19,9 +19,11 @@ enum Model {
       scratch.file, schema: Board.schema, configuration: configuration)
     let history = UndoHistory(of: store)
     var random = SeededGenerator(seed: 1)
+    await second.finishUpkeep()
+    try await fill(store, &random)
     let lists = (0..<6).map { ModelList(in: $0 < 5 ? store : second, isOnDemand: $0 == 0, &random) }
     let screen = ModelScreen(in: store, beside: lists[1])
-    var entryCount = 0
+    var longOrderCount = 0
     for burst in 0..<bursts {
       try await withThrowingTaskGroup(of: Void.self) { group in
         func add(_ step: @escaping @Sendable (inout SeededGenerator) async throws -> Void) {
@@ -44,17 +46,37 @@ enum Model {
       }
       for list in lists { try await list.check(after: burst) }
       try await screen.check()
-      if burst % 5 == 4 { entryCount += try await checkOrders(of: store, &random) }
+      if burst % 5 == 4 { longOrderCount += try await checkOrders(of: store, &random) }
     }
     let batches = lists.map(\.batchCount).reduce(0, +)
     require(batches > bursts && screen.deliveryCount > bursts / 2, "the lists changed")
-    require(entryCount > bursts, "orders were stored")
+    require(
+      longOrderCount > bursts / 10, "orders were stored, of lists that load behind their snapshots")
     require(try await store.checkIntegrity() == [], "the file is sound")
     return
       "\(bursts) bursts; \(batches) batches were exact, the parts of \(screen.deliveryCount) joint deliveries agreed, and each list equalled a fresh fetch after each burst"
   }
 
-  /// Walks the stored orders from end to end, and returns how many entries they have.
+  /// Adds so many notes to built orders that their pages split, and that ids load in the background.
+  private static func fill(_ store: Store, _ random: inout SeededGenerator) async throws {
+    var builds: [[SQLValue]] = []
+    for ids in [0..<10, 10..<60] {
+      let notes = ids.map { note(id: $0, &random) }
+      try await store.write { try $0.insert(contentsOf: notes) }
+      _ = try await store.read { try $0.fetch(Query<Card>().sorted(by: \.note.title).limit(1)) }
+      // Resuming brings the orders up to date, however little they lag.
+      await store.suspend()
+      store.resume()
+      await store.finishUpkeep()
+      builds += try await store.read {
+        try $0.activeConnection().rows(
+          "SELECT total(token % 1000000), sum(last_page) FROM liverows_order_build")
+      }
+    }
+    require(builds[0][0] == builds[1][0] && builds[0][1] != builds[1][1], "pages split")
+  }
+
+  /// Walks the stored orders from end to end, and returns how many are so long that their ids load in the background.
   private static func checkOrders(of store: Store, _ random: inout SeededGenerator) async throws
     -> Int
   {
@@ -73,7 +95,7 @@ enum Model {
         "the stored order of \(query) is right")
     }
     return try await store.read {
-      try $0.fetch(Int.self, sql: "SELECT count(*) FROM liverows_order_sorted")[0]
+      try $0.fetch(Int.self, sql: "SELECT count(*) FROM liverows_order_build WHERE rows > 32")[0]
     }
   }
 
