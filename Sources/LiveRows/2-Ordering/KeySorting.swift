@@ -25,8 +25,12 @@ extension [SortKey] {
             probes[slot].word = keys[probes[slot].index].word(at: depth)
             longest = Swift.max(longest, keys[probes[slot].index].count)
           }
+          // Keys that tie to their ends differ at most in how many zeros they end with.
+          if longest <= depth {
+            for slot in run { probes[slot].word = UInt64(keys[probes[slot].index].count) }
+          }
           Self.sort(UnsafeMutableBufferPointer(rebasing: probes[run]))
-          guard longest > depth + 8 else { continue }
+          guard longest > depth else { continue }
           var start = run.lowerBound
           while start < run.upperBound {
             var end = start + 1
