@@ -9,6 +9,8 @@ package protocol FeedSource: AnyObject, Sendable {
   /// - Parameter sources: They have this source's origin.
   /// - Returns: What keeps the calls coming.
   func gather(_ sources: [any FeedSource], seal: @escaping @Sendable () -> Void) -> Lifetime
+  /// Calls `completion` once every commit so far has been taken in.
+  func catchUp(completion: @escaping @Sendable () -> Void)
   /// Stops for good. May be called more than once.
   func stop()
 }

@@ -82,7 +82,10 @@ extension LiveValue {
       let feed = Feed()
       let source = open(feed)
       let lifetime = Lifetime { source.stop() }
-      return feed.updates.updates.flushing(source) { withExtendedLifetime(lifetime) {} }
+      return feed.updates.updates.flushing(source) {
+        await withCheckedContinuation { done in source.catchUp { done.resume() } }
+        withExtendedLifetime(lifetime) {}
+      }
     }
     self.init(from: (), following: updates, advance: { $1.snapshot.rows[0] })
   }
