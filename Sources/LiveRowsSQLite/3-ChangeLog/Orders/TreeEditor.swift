@@ -108,7 +108,9 @@ struct TreeEditor {
   private mutating func store(_ content: Content, in parent: inout Content) throws {
     // Even with the longest keys, the parts of a branch have room for more children.
     var packers = content.packed(to: 2 * pageSize, fewestChildren: 4)
-    if packers.count > 1 { packers = content.packed(to: pageSize + pageSize / 8) }
+    if packers.count > 1 {
+      packers = content.packed(to: pageSize + pageSize / 8, fewestChildren: 3)
+    }
     try content.numbers.dropFirst(packers.count).forEach(pages.delete)
     var entries = content.entries[...]
     for (index, packer) in packers.enumerated() {
