@@ -8,7 +8,7 @@ import LiveRowsCSQLite
 final class Checkpointer {
   /// The WAL lengths, in pages, at which to checkpoint without waiting (`passive`), and to wait for
   /// readers and truncate the WAL (`forced`).
-  private static let limits: (passive: Int32, forced: Int32) = (2000, 4000)
+  private static let limits: (passive: Int32, forced: Int32) = (1900, 4000)
 
   private let handle: OpaquePointer
   private let locks: LockWaiter
