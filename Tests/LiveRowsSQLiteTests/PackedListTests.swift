@@ -370,7 +370,11 @@ import Testing
   }
 
   @Test func theFirstWindowScansNoTable() async throws {
-    let store = try await filled(20_000, smallTable: 1000)
+    var random = SeededGenerator(seed: 1)
+    let words = (0..<10_000).map { _ in
+      String((0..<6).map { _ in "abcdeéfghiKLMØ".randomElement(using: &random)! })
+    }
+    let store = try await filled(20_000, among: words, smallTable: 1000)
     await store.suspend()
     #expect(try store.ids(byName.limit(120)) == Array(store.ids(byName).prefix(120)))
     #expect(try work(of: byName.limit(120), in: store) * 4 < work(of: byName, in: store))

@@ -72,7 +72,7 @@ import Testing
     }
     #expect(
       names.joined().map(\.text)
-        == ["declared", "log", "meta", "order", "order_keyed", "order_sorted", "tracked"].map {
+        == ["declared", "log", "meta", "order_build", "order_page", "tracked"].map {
           "liverows_" + $0
         })
   }

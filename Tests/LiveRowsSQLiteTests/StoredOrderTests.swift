@@ -72,7 +72,7 @@ import Testing
     await store.finishUpkeep()
     #expect(try number("SELECT count(*) FROM liverows_order_page", in: store) == 0)
     #expect(try remarks(byModel, in: store).first?.hasSuffix("once it is built.") == true)
-    let scan = try work(of: byModel, in: store)
+    let scan = try work(of: Query<Car>().sorted(by: \.model, .reverse).limit(10), in: store)
     try await build(byModel, in: store)
     try store.close()
     let reopened = try open(Garage.schema)
