@@ -43,7 +43,8 @@ struct Figure {
     }
   }
 
-  private func amount(_ value: Double) -> String {
+  func amount(_ value: Double) -> String {
+    if unit == "bytes a row" { return String(format: "%.1f B/row", value) }
     if unit == "wake-ups" { return String(format: "%.1f /s", value) }
     if unit != "s", abs(value) < 10_000 { return String(format: "%.0f B", value) }
     if unit != "s" { return String(format: "%.1f MiB", value / 1_048_576) }

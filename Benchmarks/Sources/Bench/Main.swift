@@ -4,17 +4,21 @@ import Foundation
 struct Main {
   private static let help: String = """
     Usage: liverows-bench [--rows N] [--only NAME] [--json | --markdown]
+           liverows-bench --scale [--rows N]
 
       --rows N     the number of cars, 10 to 10000000. By default 100000, or with --only
                    1000, 100000 and 1000000 in turn
       --only NAME  one of: \(Measure.allCases.map(\.rawValue).joined(separator: ", "))
       --json       a JSON object a line, instead of a table
       --markdown   the table as docs/performance.md has it
+      --scale      a Markdown table of what screens cost at 100000 rows and at N, which is
+                   10000000 by default. It takes minutes
     """
 
   private var chosenSizes: [Int]?
   private var measures: [Measure] = Measure.allCases.filter { !$0.needsServer }
   private var format: Figure.Format = .text
+  private var comparesSizes: Bool = false
 
   private var sizes: [Int] {
     chosenSizes ?? (measures.count == 1 ? [1000, 100_000, 1_000_000] : [100_000])
@@ -32,6 +36,10 @@ struct Main {
       }
       if arguments.count == 3, arguments[0] == Fixture.launchFlag {
         return print(try await Fixture.probeLaunch(arguments[1], file: URL(filePath: arguments[2])))
+      }
+      if arguments.count == 4, arguments[0] == Scale.probeFlag, let rows = Int(arguments[3]) {
+        return print(
+          try await Scale.probe(arguments[1], file: URL(filePath: arguments[2]), rows: rows))
       }
       try await Main(arguments).run()
     } catch {
@@ -53,6 +61,7 @@ struct Main {
         exit(0)
       case "--json": format = .json
       case "--markdown": format = .markdown
+      case "--scale": comparesSizes = true
       case "--rows":
         guard let rows = rest.popFirst().flatMap({ Int($0) }), (10...10_000_000).contains(rows)
         else {
@@ -71,11 +80,18 @@ struct Main {
           "There is no option \(word.debugDescription). See liverows-bench --help.", status: 2)
       }
     }
+    if comparesSizes, measures.count == 1 || format == .json {
+      Self.fail("--scale cannot go with --only or --json.", status: 2)
+    }
   }
 
   private func run() async throws {
     let folder = FileManager.default.temporaryDirectory.appending(path: "liverows-bench-\(UUID())")
     defer { try? FileManager.default.removeItem(at: folder) }
+    if comparesSizes {
+      let lines = try await Scale.table(rows: chosenSizes?.first ?? 10_000_000, in: folder)
+      return try emit(lines.joined(separator: "\n"))
+    }
     if let heading = format.heading { try emit(heading) }
     for rows in sizes {
       let data = Dataset(carCount: rows)
