@@ -53,7 +53,8 @@ public protocol Database: Sendable {
   /// Keeps the result of any read current. Each value comes from one commit.
   ///
   /// `read` runs again, off the main thread, after any writer has changed a table that its last run
-  /// read, and when the day changes if it used a period. The iteration throws what `read` throws.
+  /// read, and when the day changes if it used a period. An update of columns that it did not read may be
+  /// skipped. The iteration throws what `read` throws.
   ///
   /// - Complexity: A whole run of `read` for each such commit, or for each burst of them.
   func observe<Value: Equatable & Sendable>(_ read: @escaping @Sendable (Reading) throws -> Value)

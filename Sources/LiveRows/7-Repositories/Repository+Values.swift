@@ -12,7 +12,8 @@ extension Repository {
   /// How many rows a query has.
   ///
   /// - Complexity: The first value costs what ``count(_:)`` does. A store's own write of k rows then costs
-  ///   O(k log n). One by another connection, or of thousands of rows, has it counted anew.
+  ///   O(k log n). One by another connection, or of thousands of rows, has it counted anew. A store in
+  ///   memory holds the ids of the counted rows instead.
   public func observeCount<Key>(_ query: SectionedQuery<Row, Key>) -> LiveValue<Int> {
     guard query.erased.window == nil else {
       return LiveValue(

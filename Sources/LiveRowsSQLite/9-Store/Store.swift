@@ -98,8 +98,9 @@ public final class Store: Database {
 
   /// Starts to keep a query's sections and ids current, and loads each row when it is read.
   ///
-  /// - Complexity: O(n log n) to open. Placing a changed row reads O(log n) others, and reading a
-  ///   row that is not cached blocks.
+  /// - Complexity: O(n log n) to open. A long list with a stored order and no filter takes O(log n) for
+  ///   each section instead, and loads its ids in the background. Placing a changed row reads O(log n)
+  ///   others, and reading a row that is not cached blocks.
   public func observeOnDemand<Row, Key>(_ query: SectionedQuery<Row, Key>) -> OnDemandList<Row, Key>
   {
     engine.observeOnDemand(query) { [catalog] in try catalog.mapping(for: Row.self).selection }
@@ -109,7 +110,8 @@ public final class Store: Database {
   ///
   /// `read` runs again, off the main thread, after any writer has changed a table that its last run
   /// read, when the day changes if it used a period, and twice a minute if its SQL calls a date function.
-  /// The iteration throws what `read` throws.
+  /// It skips the store's own updates of columns that it did not read, unless they belong to a unique key or to an
+  /// index that it used. The iteration throws what `read` throws.
   ///
   /// - Complexity: A whole run of `read` for each such commit, or for each burst of them.
   public func observe<Value: Equatable & Sendable>(
