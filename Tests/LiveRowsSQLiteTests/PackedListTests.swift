@@ -292,9 +292,11 @@ import Testing
 
   enum Change: CaseIterable, Sendable {
     case bulkUpdateOfAnother, addedColumn, addedTable, addedIndex, stepOnAnother, foreignTable
-    case bulkUpdateOfIt, stepOnIt, unloggedWrite
+    case bulkUpdateOfIt, stepOnIt, unloggedWrite, unloggedEviction
 
-    var touchesOrder: Bool { [.bulkUpdateOfIt, .stepOnIt, .unloggedWrite].contains(self) }
+    var touchesOrder: Bool {
+      [.bulkUpdateOfIt, .stepOnIt, .unloggedWrite, .unloggedEviction].contains(self)
+    }
   }
 
   @Test(arguments: Change.allCases) func anOrderSurvivesWhatDoesNotTouchItsColumns(change: Change)
@@ -334,6 +336,11 @@ import Testing
       #expect(try tokens() == built)
       return
     case .foreignTable: try foreign(scratch, "CREATE TABLE other (id)")
+    case .unloggedEviction:
+      try store.close()
+      try foreign(scratch, "CREATE UNIQUE INDEX twin ON named (id % 5000)")
+      try foreign(scratch, "INSERT OR REPLACE INTO named VALUES (5700, 'twin', 0)")
+      store = try open([table], smallTable: 1000)
     case .unloggedWrite:
       let tool = try Connection(path: scratch.path, access: .readWrite)
       let triggers = try tool.rows(

@@ -100,7 +100,8 @@ extension IndexUpkeep {
     guard let (mark, builder) = try await read({ [self] in try startBuild(of: order, on: $0) })
     else { return }
     let count = 4 + min(smallTable, 1000)
-    try await repeatWriting(from: OrderRecord?.none, preparing: { try builder.prepare(count) }) {
+    let prepare: @Sendable () throws -> Void = { try builder.prepare(count) }
+    try await repeatWriting(from: OrderRecord?.none, preparing: prepare) {
       [self] begun, _, connection in
       guard
         let record = try begun == nil

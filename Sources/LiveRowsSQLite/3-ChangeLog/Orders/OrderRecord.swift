@@ -198,6 +198,7 @@ package struct OrderRecord: Sendable {
 
   private var isThis: SQL { "id = \(id) AND token = \(token)" }
 
+  /// Leaves out the triggers that log what REPLACE evicts. Until a new unique index had them, rows could go unlogged.
   private static let countObjects: SQL =
-    "SELECT count(*) FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+    "SELECT count(*) FROM sqlite_master WHERE name NOT GLOB 'sqlite_*' AND name NOT GLOB 'liverows_evict_*'"
 }

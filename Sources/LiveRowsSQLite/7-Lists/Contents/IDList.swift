@@ -120,6 +120,8 @@ final class IDList: ListContents {
         try ids.edit(removing: Array(leaving), inserting: Array(fresh.keys), inspector: inspector)
       else { return .needsLoad }
     } catch let error as LiveRowsError where error.code == .rowNotFound {
+      // The ids may be those of a stored order, which a new load would read again.
+      order.storedOrder()?.reportWrong()
       return .needsLoad
     }
     cache.forget(touched)
