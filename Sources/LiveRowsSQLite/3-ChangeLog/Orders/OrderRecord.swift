@@ -39,6 +39,8 @@ package struct OrderRecord: Sendable {
   private var objectCount: Int64
   /// Nil while it is being built.
   package private(set) var roots: Roots?
+  /// Whether the file still has it under an earlier schema than that of `mark`.
+  private(set) var isCarried: Bool = false
   /// Whether its numbers are those that a store wrote.
   private var isSound: Bool = true
 
@@ -92,6 +94,7 @@ package struct OrderRecord: Sendable {
       try Tracking(reading: connection).statements().isEmpty
     {
       record.mark = LogMark(sequence: mark.sequence, schema: later.schema)
+      record.isCarried = true
     }
     return record.mark.reaches(later) ? record : nil
   }

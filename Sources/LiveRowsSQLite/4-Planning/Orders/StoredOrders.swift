@@ -109,7 +109,8 @@ extension StoredOrders.Match {
         ? nil
         : try order.staleKeys(of: $0, through: mark.sequence, limit: limits.rows, on: connection)
     }
-    if asks, lag > StoredOrders.tolerableLag || stale?.count ?? .max > StoredOrders.tolerableLag {
+    let isBehind = max(lag, Int64(stale?.count ?? .max)) > StoredOrders.tolerableLag
+    if asks, isBehind || record?.isCarried == true {
       owner.want(order, isWrong: false)
     }
     guard let record, let stale else { return nil }
