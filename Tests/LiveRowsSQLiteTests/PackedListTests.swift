@@ -376,6 +376,29 @@ import Testing
     #expect(try tokens().isEmpty)
   }
 
+  @Test func aKeyThatIsNoIDFailsTheListBeforeItShows() async throws {
+    let store = try open([Self.table(UUID.self)], smallTable: 1000)
+    let query = Query<Named<UUID>>().sorted(by: \.name)
+    let rows = (0..<9000).map { Named(id: UUID(), name: Self.name($0), rank: 0) }
+    try await store.write { try $0.insert(contentsOf: rows) }
+    try await build(query, in: store)
+    try foreign(scratch, "INSERT INTO named VALUES ('abc', 'Hana 5', 0)")
+    await catchUp(store)
+    #expect(try tokens().isEmpty)
+    await #expect(throws: LiveRowsError.self) { try await store.observeOnDemand(query).snapshot() }
+  }
+
+  @Test func aWindowStartsInTheMiddleOfALongTie() async throws {
+    let store = try open([Self.table(Int.self)], smallTable: 1000)
+    let rows = (0..<6000).map { Row(id: $0, name: $0 < 3000 ? "Smith" : "Tay \($0)", rank: 0) }
+    try await store.write { try $0.insert(contentsOf: rows) }
+    try await build(byName, in: store)
+    let list = store.observe(byName.window(20, at: .row(2500)))
+    let ids = try await Array(list.snapshot().rows.ids)
+    #expect(ids.contains(2500) && ids == Array(ids[0]..<ids[0] + ids.count))
+    try await expectExact(byName, in: store, window: 500)
+  }
+
   @Test func theFirstWindowScansNoTable() async throws {
     var random = SeededGenerator(seed: 1)
     let words = (0..<10_000).map { _ in

@@ -20,11 +20,17 @@ final class StoredOrder: Sendable {
   /// Selects the terms' columns and then the key, of all rows.
   private let select: SQL
   private let keyColumn: Int
+  /// Throws for a key that is no id. A list must meet that before it shows, and not among ids that load later.
+  private let checkID: @Sendable (SQLValue) throws -> Void
 
   /// - Throws: If the file cannot hold the order of the query's sections and sorts.
-  init(_ query: AnyQuery, of table: TableSchema, resolve: @escaping Resolver, isDeclared: Bool)
+  init(
+    _ query: AnyQuery, of table: TableSchema, resolve: @escaping Resolver, isDeclared: Bool,
+    checkID: @escaping @Sendable (SQLValue) throws -> Void
+  )
     throws
   {
+    self.checkID = checkID
     let compilation = Compilation()
     var builder = ResultBuilder(table: table, resolve: resolve, in: compilation)
     terms = try
@@ -65,7 +71,9 @@ final class StoredOrder: Sendable {
           let cell = row.cell(keyColumn)
           // Text that is not UTF-8 would find no row.
           guard cell.type != SQLITE_TEXT || row.readsExactly(keyColumn) else { throw OrderDamage() }
-          try ids.append(cell.value, to: buffer)
+          let key = cell.value
+          try checkID(key)
+          try ids.append(key, to: buffer)
         })
       return true
     }
@@ -109,6 +117,7 @@ final class StoredOrder: Sendable {
         try statement.restart(with: key)
         // Under a key that ignores case, the row may now be spelt otherwise. The log names that too.
         let isThere = try statement.step() && statement.cursor[keyColumn] == key[0]
+        guard !isThere || (try? checkID(key[0])) != nil else { throw OrderDamage() }
         return (
           try ids.bytes(of: key[0]),
           isThere

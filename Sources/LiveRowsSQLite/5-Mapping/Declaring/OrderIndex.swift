@@ -18,7 +18,8 @@ public final class OrderIndex: Declaration, @unchecked Sendable {  // Immutable.
       catalog.declareOrder { catalog in
         let selection = try catalog.mapping(for: Row.self).selection
         return try StoredOrder(
-          query.erased, of: selection.table, resolve: selection.resolve, isDeclared: true)
+          query.erased, of: selection.table, resolve: selection.resolve, isDeclared: true
+        ) { [id = selection.id] in _ = try id([$0]) }
       }
     }
   }
@@ -29,14 +30,16 @@ public final class OrderIndex: Declaration, @unchecked Sendable {  // Immutable.
 extension TableDefinition {
   /// The orders that its indexes are taken to mean, but that SQLite's own cannot give: each run of an
   /// index's first terms that ends in text, a decimal or the like, also under sections of initials.
-  func impliedOrders(of table: TableSchema, resolve: @escaping Resolver) -> [StoredOrder] {
+  func impliedOrders(in layout: RowLayout) -> [StoredOrder] {
     sortedIndexes.flatMap { sorts in sorts.indices.map { Array(sorts[...$0]) } }.flatMap { sorts in
       var plain = AnyQuery(sectioning: Sectioning(sole: Unsectioned()))
       var lettered = AnyQuery(sectioning: .byInitial(of: sorts[0]))
       plain.sorts = sorts
       lettered.sorts = sorts
       let orders = [plain, lettered].compactMap {
-        try? StoredOrder($0, of: table, resolve: resolve, isDeclared: false)
+        try? StoredOrder($0, of: layout.table, resolve: layout.resolve, isDeclared: false) {
+          [codec = layout.keyCodec] in _ = try codec.decode($0)
+        }
       }
       guard let first = orders.first, first.terms.contains(where: { $0.sql == nil }) else {
         return [StoredOrder]()

@@ -43,7 +43,7 @@ public final class Table<Row: LiveRow>: RowDeclaration<Row>, @unchecked Sendable
   override func addOrders(of entry: Catalog.Entry, to orders: StoredOrders) {
     guard definition.mayImplyOrders else { return }
     orders.add(to: definition.name) { [definition, layout = entry.layout] in
-      definition.impliedOrders(of: layout.value.table, resolve: layout.value.resolve)
+      definition.impliedOrders(in: layout.value)
     }
   }
 
