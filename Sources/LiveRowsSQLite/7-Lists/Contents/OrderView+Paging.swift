@@ -19,12 +19,20 @@ extension OrderView {
     let staleKeys = reading.staleKeys
     let isAscending = (end == .end) != match.isReversed
     let bound = start.item.map { bytes(of: $0.key) }
-    let first =
-      try isAscending
-      ? bound.map { bound in try tree.rank { $0.compare(key: bound) < 0 } } ?? 0
-      : (bound.map { bound in try tree.rank { $0.compare(key: bound) <= 0 } } ?? count) - 1
     // Rows that tie on the stored terms may come in any order, unless only their ids are left to decide.
     let readsWholeTies = match.isReversed || match.order.terms.count < plan.terms.deciding.count - 1
+    // An id may have several spellings, and the walk must start outside them all.
+    let keys = readsWholeTies ? nil : start.item.flatMap { try? plan.selection.keys($0) }
+    let spellings = try (keys ?? []).map { try match.order.ids.bytes(of: $0[0]) }
+    let isPassed = { (entry: OrderEntry, bound: [UInt8]) -> Bool in
+      let order = entry.compare(key: bound)
+      guard order == 0 else { return (order < 0) == isAscending }
+      let id = entry.value
+      return !spellings.isEmpty
+        && spellings.allSatisfy { $0 != id && id.lexicographicallyPrecedes($0) == isAscending }
+    }
+    let rank = try bound.map { bound in try tree.rank { isPassed($0, bound) == isAscending } }
+    let first = isAscending ? rank ?? 0 : (rank ?? count) - 1
     var sieve = reading.record.roots.flatMap { PageSieve(for: plan, along: match.order, roots: $0) }
     defer { sieve?.save() }
     return try connection.withStatement(plan.lookup) { lookup in
