@@ -42,6 +42,23 @@ import Testing
     #expect(try tracker.tickets.map(\.title) == ["edited", "t"] && tracker.ids == [1, 3])
   }
 
+  @Test func aPushedDeleteOfManyRowsBeatsAnOlderPage() async throws {
+    let store = try Store.inMemory(schema: [Chat.table])
+    let messages = (1...1000).map { Chat.message($0, "a") }
+    try await store.write { try $0.insert(contentsOf: messages) }
+    let pages = Sync("pages", into: store) { (id: Int, merge) in
+      try merge.upsert(Chat.message(id, "older"))
+    }
+    let socket = Sync("socket", into: store) { (last: Int, merge) in
+      _ = try merge.transaction.execute("DELETE FROM message WHERE id <= \(last)")
+    }
+    try await pages.run { merge in
+      _ = try await socket.merge([600])
+      try await merge([5])
+    }
+    #expect(try await store.read { try $0.count(Query<Chat.Message>()) } == 400)
+  }
+
   @Test func aPushThatChangesNothingStillBeatsAnOlderPage() async throws {
     try await chat.sync.run { merge in
       try await chat.push(.says(1, "a"), .deletes(3))

@@ -55,6 +55,7 @@ final class PassTransaction<Payload: Sendable> {
     merge.record.holdsClashes = plan.extent == .push && plan.sync.skipsBadRecords
     connection = merge.connection
     pushStart = plan.extent == .push ? try db.logMark() : nil
+    db.logsEachRow = pushStart != nil
     // A feed of events may delete a row and bring it back, and reading that again must not lose its local values.
     merge.record.holdsDeletions = plan.start.isRewinding
     if plan.extent != .push { try merge.outboxes.capture.stopWatching() }
