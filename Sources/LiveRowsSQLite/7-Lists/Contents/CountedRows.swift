@@ -4,7 +4,7 @@ import LiveRows
 /// has it counted anew.
 final class CountedRows: ListContents {
   let plan: QueryPlan
-  /// Nil for a store in memory, which holds the ids of the counted rows instead.
+  /// Nil for a store in memory, and for a filter too costly to run in a write. The counted rows' ids are held instead.
   private let tallies: Tallies?
   private var tally: Tally?
   private var ids: Set<Item> = []
@@ -12,7 +12,7 @@ final class CountedRows: ListContents {
 
   init(plan: QueryPlan, tallies: Tallies?) {
     self.plan = plan
-    self.tallies = tallies
+    self.tallies = plan.isCostly ? nil : tallies
   }
 
   var breakEven: Int { count / 8 }
@@ -24,7 +24,7 @@ final class CountedRows: ListContents {
 
   /// Starts to hear of the commits after `mark`, unless it does so already.
   func startTally(at mark: LogMark, slots: ObservedTables.Slots) {
-    guard let tallies, !plan.isCostly, tally?.holds(at: mark) != true else { return }
+    guard let tallies, tally?.holds(at: mark) != true else { return }
     let tally = Tally(of: plan.observed, slots: slots, schema: mark.schema) {
       [plan] keys, connection in
       // Under a key that ignores case, two keys may name one row.
