@@ -140,6 +140,8 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
         throw layout.wrongID
       }
     }
+    // Ids with gaps promise far more rows than there are, and a failed allocation would trap.
+    let room = min(room, (128 << 20) / max(1, MemoryLayout<Row>.stride))
     let first = try [Row](unsafeUninitializedCapacity: room) { rows, count in
       while hasRow, count < room {
         (rows.baseAddress! + count).initialize(to: try run.read(cursor, with: decoder))
