@@ -146,6 +146,8 @@ package final class Engine: Sendable {
   func close() {
     monitor.close()
     upkeep.stop()
+    // A reader may be the only connection so far. Closing it would delete the WAL under a queued write.
+    writer.sync {}
     readers.close()
     loads?.stop()
     pager.close()
