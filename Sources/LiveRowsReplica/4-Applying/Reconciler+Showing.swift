@@ -195,10 +195,10 @@ extension Reconciler {
     }
   }
 
-  private func check(for table: ReplicatedTable) -> (([SQLValue]) throws -> Void)? {
+  private func check(for table: ReplicatedTable) throws -> (([SQLValue]) throws -> Void)? {
     if let known = checks[table.name] { return known }
-    checks[table.name] = .some(capture.check(for: table.captured))
-    return check(for: table)
+    checks[table.name] = .some(try capture.check(for: table.captured))
+    return try check(for: table)
   }
 
   /// Seeds the record with the values that only the row has, as after a column has stopped being local.

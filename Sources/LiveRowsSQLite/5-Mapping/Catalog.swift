@@ -111,8 +111,11 @@ struct Catalog: Sendable {
   }
 
   /// The type that is declared as `table` itself.
-  func mapping(ofWhole table: String) -> AnyMapping? {
-    mappings(of: table).first { $0.isWholeRow }
+  ///
+  /// - Throws: If a declaration of the table is wrong, since its rules could then not be tested.
+  func mapping(ofWhole table: String) throws -> AnyMapping? {
+    let name = self.table(named: table)?.name
+    return try types.values.filter { $0.table == name }.map(mapping(of:)).first { $0.isWholeRow }
   }
 
   /// Adapts writes to the file's actual columns, which may be generated or store decimals as

@@ -179,8 +179,8 @@ package final class Capture {
   /// A test that throws unless a row of a captured table makes a struct that passes its rules.
   ///
   /// - Returns: Nil if the store declares no struct for the table, or one that needs a generated value.
-  package func check(for table: CapturedTable) -> (([SQLValue]) throws -> Void)? {
-    guard let mapping = db.catalog.mapping(ofWhole: table.name) else { return nil }
+  package func check(for table: CapturedTable) throws -> (([SQLValue]) throws -> Void)? {
+    guard let mapping = try db.catalog.mapping(ofWhole: table.name) else { return nil }
     let indices = mapping.layout.table.columns.compactMap { table.index(of: $0.name) }
     guard !indices.contains(where: { table.schema.columns[$0].isGenerated }) else { return nil }
     return { [connection] row in try mapping.check(indices.map { row[$0] }, on: connection) }

@@ -73,7 +73,8 @@ struct RowEdit: Hashable, Sendable {
       merged[column] = after[column]
     }
     // The merged values are a new combination, so check them against the rules on whole rows.
-    if let mapping = catalog.mapping(ofWhole: source.table), mapping.writer?.rules.isEmpty == false
+    if let mapping = try catalog.mapping(ofWhole: source.table),
+      mapping.writer?.rules.isEmpty == false
     {
       let values = mapping.layout.table.columns.compactMap { column in
         source.columns.firstIndex { $0.foldedName == column.name.foldedName }.map {
