@@ -393,7 +393,7 @@ import Testing
     let rows = (0..<6000).map { Row(id: $0, name: $0 < 3000 ? "Smith" : "Tay \($0)", rank: 0) }
     try await store.write { try $0.insert(contentsOf: rows) }
     try await build(byName, in: store)
-    let list = store.observe(byName.window(20, at: .row(2500)))
+    let list = store.observe(byName.window(20, at: .around(2500)))
     let ids = try await Array(list.snapshot().rows.ids)
     #expect(ids.contains(2500) && ids == Array(ids[0]..<ids[0] + ids.count))
     try await expectExact(byName, in: store, window: 500)

@@ -52,7 +52,7 @@
     ///   - wrappedValue: The value while loading.
     ///   - id: All that the closure captures and that can change. Closures cannot be compared, so without it
     ///     the read runs again each time that the view is made.
-    ///   - read: Runs off the main thread, and again after each commit to a table that it read.
+    ///   - read: Runs off the main thread, and again after each commit that may change what it read.
     public init(
       wrappedValue: Value, id: AnyHashable? = nil,
       _ read: @escaping @Sendable (any ReadTransaction) throws -> Value
