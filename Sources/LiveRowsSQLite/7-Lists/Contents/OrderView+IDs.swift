@@ -8,7 +8,8 @@ extension OrderView {
   /// Walks the whole order. Stale and kept rows are left out.
   func walkedRows() throws -> OrderedRows? {
     let passing =
-      plan.hasFilter || !plan.selection.required.isEmpty ? try plan.allIDs(on: connection) : nil
+      plan.hasFilter || !plan.selection.required.isEmpty
+      ? try MatchingKeys(of: plan, on: connection) : nil
     let stale = plan.ids(of: reading.staleKeys)
     let spacing = max(count / Self.sampleCount, 1)
     var collector = IDCollector(capacity: passing?.count ?? count, turnsTies: match.isReversed)
@@ -17,10 +18,9 @@ extension OrderView {
     try packed.sorted.forEachEntry(
       from: match.isReversed ? count - 1 : 0, ascending: !match.isReversed
     ) { entry in
-      let id = try id(of: entry)
-      guard stale.isEmpty || !stale.contains(id), passing?.contains(id) != false else {
-        return true
-      }
+      guard try passing?.contains(key(of: entry)) != false, case let id = try id(of: entry),
+        stale.isEmpty || !stale.contains(id)
+      else { return true }
       if section.map(entry.compare(key:)) != 0 {
         section = stored(try verifiedKey(of: entry, on: connection).section)
         starts.append(collector.count)

@@ -45,7 +45,7 @@ extension OrderView {
       var examined = 0
       var leaves = 0
       var last: OrderEntry?
-      var matches: Set<Item>?
+      var matches: MatchingKeys?
       var isGivenUp = false
       let isWanted = { (leaf: Int) in
         leaves += 1
@@ -53,14 +53,16 @@ extension OrderView {
       }
       try tree.forEachEntry(from: first, ascending: isAscending, inLeaves: isWanted) { entry in
         if page.isFull, !readsWholeTies || last?.hasKey(of: entry) != true { return false }
-        guard sieve?.passes(entry) != false, try matches?.contains(id(of: entry)) != false else {
+        guard sieve?.passes(entry) != false, try matches?.contains(key(of: entry)) != false else {
           return true
         }
         examined += 1
         let expected = page.isFull ? examined : examined * page.count / max(page.rows.count, 1)
         if examined > 256, expected > 2 * page.count, matches == nil {
           // A full-text index finds every match sooner than this could test a few thousand rows.
-          if !plan.searches.isEmpty, expected > 2048 { matches = try plan.allIDs(on: connection) }
+          if !plan.searches.isEmpty, expected > 2048 {
+            matches = try MatchingKeys(of: plan, on: connection)
+          }
           isGivenUp = plan.searches.isEmpty && expected > count / Self.costOfEntry
         }
         guard !isGivenUp, case let key = [try key(of: entry)],

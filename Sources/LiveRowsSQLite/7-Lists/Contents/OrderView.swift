@@ -159,14 +159,4 @@ extension QueryPlan {
     else { return false }
     return try connection.value("\(keys) LIMIT 1 OFFSET 1000") == .null
   }
-
-  /// The ids of all rows of the query, without reading the rows where an index finds them.
-  func allIDs(on connection: Connection) throws -> Set<Item> {
-    var ids = Set<Item>()
-    _ = try connection.scan(keys(on: connection)) { row in
-      ids.insert(try selection.id(at: row.cell(0)))
-      return true
-    }
-    return ids
-  }
 }
