@@ -47,12 +47,22 @@ extension OrderView {
       var last: OrderEntry?
       var matches: MatchingKeys?
       var isGivenUp = false
+      // A full-text index reads all the matches of a prefix before it gives one, so it is asked only if they seem rare.
+      var mayBeNarrow = !plan.searches.isEmpty
+      func giveUpIfNarrow() throws {
+        guard mayBeNarrow, examined + 2 * leaves > 48 * (1 + page.rows.count) else { return }
+        mayBeNarrow = false
+        isGivenUp = try plan.isNarrow(on: connection)
+      }
       let isWanted = { (leaf: Int) in
         leaves += 1
-        return try sieve?.passes(page: leaf, of: tree.pages) ?? true
+        try giveUpIfNarrow()
+        return try isGivenUp || sieve?.passes(page: leaf, of: tree.pages) != false
       }
       try tree.forEachEntry(from: first, ascending: isAscending, inLeaves: isWanted) { entry in
         if page.isFull, !readsWholeTies || last?.hasKey(of: entry) != true { return false }
+        try giveUpIfNarrow()
+        guard !isGivenUp else { return false }
         guard sieve?.passes(entry) != false, try matches?.contains(key(of: entry)) != false else {
           return true
         }

@@ -60,7 +60,7 @@ final class PageLoader {
     let scan = indexed.isEmpty ? "" : try plan.scan(on: connection)
     while !indexed.isEmpty, try needsSorting(scan, on: connection) { indexed.removeLast() }
     if indexed.count < plan.terms.deciding.count, let match = plan.storedOrder(),
-      try !plan.isNarrow(on: connection)
+      try !plan.searches.isEmpty || !plan.isNarrow(on: connection)
     {
       stored = match
     }
