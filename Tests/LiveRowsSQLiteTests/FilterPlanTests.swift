@@ -237,7 +237,8 @@ private struct Probe: Identifiable, Equatable {
     let store = try Store.openAndWait(scratch.file, schema: [Garage.countries.external()])
     let query = Query<Country>().filter(format: "name == 'Chad' OR name == 'Peru'")
     #expect(try store.ids(query) == [1])
-    let advice = try store.readAndWait { try $0.explain(query) }.missingIndexes
+    let listed = Query<Country>().filter(format: "name IN {'Chad', 'Peru'}")
+    let advice = try store.readAndWait { try $0.explain(listed) }.missingIndexes
     #expect(advice.count == 1 && advice[0].hasSuffix("COLLATE BINARY)"), "\(advice)")
     try store.close()
   }

@@ -198,7 +198,21 @@ package final class QueryPlan: ListPlan {
   private func source(on connection: Connection) throws -> SQL {
     try confirm(on: connection)
     return try
-      (["FROM \(from) WHERE \(condition)"] + searches.map { try $0.condition(on: connection) })
+      (["FROM \(from) WHERE \(indexableCondition(on: connection))"]
+      + searches.map { try $0.condition(on: connection) })
       .joined(by: " AND ")
+  }
+
+  /// Recent versions of SQLite use no index for an OR that names a collation, so it is left out where it is the only one.
+  private func indexableCondition(on connection: Connection) throws -> SQL {
+    guard condition.text.contains(" OR "),
+      case let text = condition.text.replacingOccurrences(of: " COLLATE BINARY", with: ""),
+      text != condition.text, !text.contains("COLLATE"),
+      try connection.value(
+        """
+        SELECT 1 FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'liverows_*' AND sql LIKE '%collate%'
+        """) == .null
+    else { return condition }
+    return SQL(text: text, binding: condition.arguments)
   }
 }
