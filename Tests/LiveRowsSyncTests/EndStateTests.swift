@@ -252,6 +252,6 @@ import Testing
       #expect(report.removed == length - 1)
       return try await store.write { try $0.activeConnection().work } - before
     }
-    #expect(try await work(length: 1000) < 5 * work(length: 250))
+    #expect(try await work(length: 4000) < 5 * work(length: 1000))
   }
 }
