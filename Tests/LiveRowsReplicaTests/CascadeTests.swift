@@ -5,6 +5,17 @@ import LiveRowsReplicaTesting
 import LiveRowsSQLite
 import Testing
 
+private struct Stop: Identifiable, Equatable {
+  let id: String
+  var nextID: String
+  var listID: String?
+
+  static let table: Table<Stop> = Table(
+    "stop", Stop.init, Column("id", \Stop.id).primaryKey(),
+    Column("nextID", \Stop.nextID).references(Stop.table, onDelete: .cascade),
+    Column("listID", \Stop.listID).references(Device.lists, onDelete: .nullify))
+}
+
 /// Cascades whose cause is hard to find, and what is left of them later.
 @Suite(.timeLimit(.minutes(10))) struct CascadeTests {
   /// A deleted row may lack a large value that was never sent, and may arrive before its parent's deletion.
@@ -16,6 +27,44 @@ import Testing
     try await scene.check("SELECT id FROM item", ["i"], problems: ["invalid item/tj"])
     try await scene.onB("DELETE FROM list WHERE id = 'm'", at: 2000)
     try await scene.check("SELECT id FROM item", ["i"])
+  }
+
+  /// Adds an item of the list m to the backend, as a cascade has seen it.
+  private func addTaken(_ id: String, after other: String, in scene: Scene) {
+    let members = [
+      ("$deleted", "n"), ("listID", "tm"), ("title", "t"), ("rank", "i0"), ("afterID", "t\(other)"),
+    ]
+    let payload = members.map { #""\#($0)": "t5,ax.1,bx.1 \#($1)""# }.joined(separator: ", ")
+    scene.backend.addFork("{\(payload)}", to: "row/item/t\(id)")
+  }
+
+  @Test func norIsOneThatLacksAnotherParent() async throws {
+    let scene = try await Scene()
+    addTaken("j", after: "absent", in: scene)
+    try await scene.check("SELECT id FROM item", ["i"], problems: ["missingParent item/tj"])
+    try await scene.onB("DELETE FROM list WHERE id = 'm'", at: 2000)
+    try await scene.check("SELECT id FROM item", ["i"])
+  }
+
+  @Test func aCircleShowsUntilItsCascadeHasArrived() async throws {
+    let scene = try await Scene()
+    addTaken("j", after: "k", in: scene)
+    addTaken("k", after: "j", in: scene)
+    try await scene.check("SELECT id FROM item ORDER BY id", ["i", "j", "k"])
+    try await scene.onB("DELETE FROM list WHERE id = 'm'", at: 2000)
+    try await scene.check("SELECT id FROM item", ["i"])
+  }
+
+  @Test(arguments: Timing.all) func aCircleShowsThoughAnOptionalParentIsDeleted(timing: Timing)
+    async throws
+  {
+    let scene = try await Scene(
+      timing, tables: [Device.lists, Stop.table], rows: "INSERT INTO list VALUES ('m', 'M')")
+    try await scene.onA("INSERT INTO stop VALUES ('j', 'k', 'm'), ('k', 'j', NULL)", at: 2000)
+    try await scene.onB("DELETE FROM list", at: 3000)
+    try await scene.check(
+      "SELECT * FROM stop ORDER BY id", ["j k -", "k j -"],
+      problems: ["missingParent stop/tj listID m"])
   }
 
   @Test(arguments: Timing.all) func aParentThatWasNeverSentTakesARowForGood(timing: Timing)

@@ -75,25 +75,46 @@ extension Reconciler {
       try projectDueRows()
       guard exchange(&state.mayHaveCircles, with: false) else { return }
       try records.flush()
-      var candidates = Set<String>()
-      var waiters = [String: [String]]()
-      for edge in try connection.rows(
-        "SELECT waiter, target FROM liverows_record JOIN liverows_awaiting ON waiter = id WHERE parked = 'missingParent'"
-      ) {
-        let waiter = edge[0].text ?? ""
-        let target = edge[1].text ?? ""
-        candidates.insert(waiter)
-        waiters[target, default: []].append(waiter)
-      }
-      var absent = waiters.keys.filter { !candidates.contains($0) }
-      while let id = absent.popLast() {
-        absent += waiters[id, default: []].filter { candidates.remove($0) != nil }
-      }
-      for row in candidates.sorted().compactMap(schema.row(named:)) {
+      for row in try rowsWaitingForEachOther().sorted().compactMap(schema.row(named:)) {
         assumed.insert(row.id)
         due.add(row)
       }
     }
+  }
+
+  private func rowsWaitingForEachOther() throws -> Set<String> {
+    let edges = try connection.rows(
+      """
+      SELECT waiter, target, EXISTS (SELECT 1 FROM liverows_record WHERE id = target)
+      FROM liverows_record JOIN liverows_awaiting ON waiter = id WHERE parked = 'missingParent'
+      """
+    ).map { (waiter: $0[0].text ?? "", target: $0[1].text ?? "", hasRecord: $0[2] == .integer(1)) }
+    var candidates = Set(edges.map(\.waiter))
+    var waiters = [String: [String]]()
+    var heldUp = Set<String>()
+    for (waiter, target, hasRecord) in edges {
+      if candidates.contains(target) {
+        waiters[target, default: []].append(waiter)
+      } else if try !hasRecord || isHeldUp(waiter, by: target) {
+        heldUp.insert(waiter)
+      }
+    }
+    candidates.subtract(heldUp)
+    var rest = Array(heldUp)
+    while let id = rest.popLast() {
+      rest += waiters[id, default: []].filter { candidates.remove($0) != nil }
+    }
+    return candidates
+  }
+
+  /// Whether a row cannot show without one that it awaits. It also awaits those whose change would only alter it.
+  private func isHeldUp(_ waiter: String, by target: String) throws -> Bool {
+    guard let row = schema.row(named: waiter), let other = schema.row(named: target) else {
+      return true
+    }
+    guard try !isStored(other.key, in: other.table) else { return false }
+    return try !isGone(other)
+      || parents(of: row, record(of: row).record).contains { $1.id == target && !$0.isOptional }
   }
 
   private func keepLocalColumns(of row: RowName) throws {

@@ -57,9 +57,7 @@ extension Reconciler {
         // A value that this version of the app cannot take leaves the row as it was.
         if found.cause != .invalid { try hide(row) }
         // If a cascade has seen the row, the deletion behind that may be still to come.
-        if found.cause != .missingParent {
-          for parent in try takers(of: row) { try make(row, await: parent) }
-        }
+        for parent in try takers(of: row) { try make(row, await: parent) }
       }
       if let step {
         let reason = "It is from before the step \"\(step)\", which cannot be run on one row."
