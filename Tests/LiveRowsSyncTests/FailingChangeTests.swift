@@ -160,6 +160,24 @@ import Testing
     #expect(try await office.jobs.states.value().isEmpty)
   }
 
+  /// The record may be someone else's, so it is neither hidden nor deleted on the server.
+  @Test(arguments: [[50], [50, 51]], [false, true])
+  func nothingIsHiddenForLookingLikeSuchARow(ids: [Int], comesEarly: Bool) async throws {
+    let office = office
+    let new = try office.addJob()
+    let records = ids.map { Job(id: $0, title: "new") }
+    try await office.jobs.send { _ in
+      try office.delete(Job.self, id: new)
+      if comesEarly { try await office.sync.merge(records) }
+      throw InDoubt("No reply.")
+    }
+    if !comesEarly { try await office.sync.merge(records) }
+    #expect(try office.allJobs.map(\.id) == [1, 2] + ids)
+    #expect(try await send() == [])
+    try office.delete(Job.self, id: 50)
+    #expect(try await office.send() == ["delete job 50"])
+  }
+
   @Test func anEchoEndsTheDoubt() async throws {
     let chat = try Chat()
     let mine = try chat.add("hello")
