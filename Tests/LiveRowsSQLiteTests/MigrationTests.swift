@@ -76,6 +76,27 @@ import Testing
     return error.message
   }
 
+  @Test func aStepThatLeavesAValueUnreadableIsRefused() async throws {
+    let rebuilding = Migration("ages as numbers") {
+      try $0.rebuild(Self.numeric, setting: ["age": "coalesce(age, 'unknown')"])
+    }
+    let halving = Migration("half") { try $0.execute("UPDATE owner SET age = age / 4.0") }
+    #expect(
+      try await refusal(.invalidValue) { try open(Self.numeric, rebuilding) }
+        == "After the migration \"ages as numbers\", owner.age holds text that is not a valid Int. Nothing was changed."
+    )
+    let message = try await refusal(.invalidValue) {
+      try open(Self.numeric, Self.toNumbers, halving)
+    }
+    #expect(message.contains("\"half\", owner.age holds"))
+
+    let rounding = Migration("round") { try $0.execute("UPDATE owner SET age = round(age)") }
+    #expect(
+      try values(Self.numeric, in: open(Self.numeric, Self.toNumbers, halving, rounding)) == [
+        11, 0,
+      ])
+  }
+
   @Test func newColumnsApplyThemselvesAndOldOnesStay() throws {
     let defaulted = Self.table(
       Column(

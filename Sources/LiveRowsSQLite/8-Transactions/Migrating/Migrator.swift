@@ -72,6 +72,9 @@ struct Migrator {
           if !found.pending.isEmpty { conversion = try stepConversion(on: connection) }
           try conversion?.rehearse { try migrate(running: found.pending, on: connection) }
           try migrate(running: found.pending, on: connection)
+          if let last = found.pending.last {
+            try ConvertedValues(catalog: catalog, connection: connection).check(after: last)
+          }
         }
         let tracking = try Tracking(reading: connection)
         try connection.run(all: upkeep(tracking, found.standing, mayMigrate, connection))
