@@ -29,6 +29,19 @@ import Testing
     try await scene.check(Self.items, ["i m again 7"])
   }
 
+  /// The user has seen the move, and deleted the row with it, so the undo hides nothing from them.
+  @Test(arguments: Timing.all)
+  func aRowThatCameBackAndWasDeletedAgainIsRestoredAsTheStepHadIt(timing: Timing) async throws {
+    let scene = try await Scene(timing)
+    let history = try await scene.record("DELETE FROM list WHERE id = 'l'", on: scene.a, at: 2000)
+    try await scene.onB("UPDATE item SET listID = 'm'", at: 3000)
+    try await scene.check(Self.items, ["i m first 0"])
+    try await scene.onA("DELETE FROM item", at: 4000)
+    try await scene.sync()
+    try await scene.undo(history, on: scene.a, at: 5000)
+    try await scene.check(Self.items, ["i l first 0"])
+  }
+
   @Test(arguments: Timing.all, deletions)
   func aKeyThatIsUsedAgainKeepsItsRow_throughUndoAndRedo(timing: Timing, deletion: String)
     async throws

@@ -52,6 +52,8 @@ struct EditHistory: Sendable {
     var deleters: Set<Int> = []
     /// Those of them whose deletion the replica cannot have mistaken for a cascade.
     var sureDeleters: Set<Int> = []
+    /// What each device showed of it when it last deleted it.
+    var lastShown: [Int: Set<Value>] = [:]
     var wasDeletedDirectly: Bool = false
     var wasTakenByCascade: Bool = false
     var wasRestoredByUndo: Bool = false
@@ -219,10 +221,16 @@ struct EditHistory: Sendable {
     }
     lives[row] = life
     for (column, text) in values {
-      if action.isReversal {
-        noteRestoration(of: text, in: column, of: row, by: action)
-      } else {
+      guard action.isReversal else {
         write(text, to: column, of: row, by: action)
+        continue
+      }
+      noteRestoration(of: text, in: column, of: row, by: action)
+      // If the row has come back and been deleted again since the undone step, that step's values are written anew.
+      let value = Value(row, column, text)
+      if life.lastShown[action.device]?.contains(value) == false, let index = places[value] {
+        fates[index].mayReturn = true
+        fates[index].finalTitles.insert(action.isOld ? text + SimulatedApp.suffix : text)
       }
     }
   }
@@ -255,6 +263,7 @@ struct EditHistory: Sendable {
     let hasMoved = parents(of: row).count > 1
     let isSure = !isCascade && !hasMoved && action.time != nil && !action.isReversal
     var life = lives[row] ?? Life()
+    life.lastShown[action.device] = Set(values.map { Value(row, $0, $1) })
     for (column, text) in values {
       let index = place(of: Value(row, column, text), on: action.device)
       fates[index].isWanted = false
