@@ -160,22 +160,25 @@ import Testing
     #expect(try await office.jobs.states.value().isEmpty)
   }
 
-  /// The record may be someone else's, so it is neither hidden nor deleted on the server.
-  @Test(arguments: [[50], [50, 51]], [false, true])
-  func nothingIsHiddenForLookingLikeSuchARow(ids: [Int], comesEarly: Bool) async throws {
-    let office = office
+  /// To show the record would bring the row back, and nothing would then be left of its deletion.
+  @Test(arguments: [false, true])
+  func aRecordThatLooksLikeSuchARowWaitsForThatDecision(isOurs: Bool) async throws {
     let new = try office.addJob()
-    let records = ids.map { Job(id: $0, title: "new") }
-    try await office.jobs.send { _ in
-      try office.delete(Job.self, id: new)
-      if comesEarly { try await office.sync.merge(records) }
-      throw InDoubt("No reply.")
+    try await send(failing: new, with: InDoubt("No reply."))
+    try office.delete(Job.self, id: new)
+    let record = Job(id: 50, title: "new")
+    #expect(try await office.sync.merge([record]).waiting == 1)
+    #expect(try await state(new)?.status == .inDoubt)
+    if isOurs { try await office.jobs.retry(new) } else { try await office.jobs.revert(new) }
+    let tried = tried
+    for _ in 0..<2 {
+      try await office.jobs.send { change in
+        tried.withLock { $0.append(change) }
+        return change.kind == .insert ? record : nil
+      }
     }
-    if !comesEarly { try await office.sync.merge(records) }
-    #expect(try office.allJobs.map(\.id) == [1, 2] + ids)
-    #expect(try await send() == [])
-    try office.delete(Job.self, id: 50)
-    #expect(try await office.send() == ["delete job 50"])
+    #expect(tried.value.filter { $0.kind == .delete }.map(\.row.id) == (isOurs ? [50] : []))
+    #expect(try office.allJobs.map(\.id) == (isOurs ? [1, 2] : [1, 2, 50]))
   }
 
   @Test func anEchoEndsTheDoubt() async throws {

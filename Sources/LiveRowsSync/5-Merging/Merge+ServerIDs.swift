@@ -127,7 +127,9 @@ extension Merge {
   /// Shows the records that were held as possible copies of a row, now that its try has ended. They may be other
   /// people's, and the row's change may stay unsent for good.
   func releaseLookalikes(of attempt: SendAttempt) throws {
-    guard let declared = outboxes.declaration(of: attempt.table.name) else { return }
+    guard let declared = outboxes.declaration(of: attempt.table.name),
+      declared.serverIDColumn != nil
+    else { return }
     let rows: MergedTable = try table(declared)
     let held: [SQLValue] = try rows.waiting.keys(where: "", isAmong: "\(attempt.sequence)")
     let unseen: [SQLValue] = try held.filter { try rows.storedValues(at: $0) == nil }

@@ -18,7 +18,7 @@ final class UnsentChanges {
   /// The captures that have anything unsent.
   private var guardedIDs: Set<Int64> = []
   /// The unanswered inserts of which the server's copy must not show: the user has deleted the row since, or the row
-  /// is to keep its key and a try is under way. None counts that waits for a retry.
+  /// is to keep its key and a try is under way. Of rows that keep their keys, none counts that waits for a retry.
   private var unanswered: [SendAttempt] = []
   /// The keys of the rows whose deletion is unsent, by their table and a column, and then by the server's value there.
   private var deleted: [[String]: [SQLValue: [SQLValue]]] = [:]
@@ -42,7 +42,7 @@ final class UnsentChanges {
         guard attempt.old == nil else { return false }
         if keepsKeys, underWay.contains(attempt.key) { return true }
         // No answer may ever come, and the record may be someone else's.
-        if attempt.isInDoubt || attempt.isSetAside { return false }
+        if keepsKeys, attempt.isInDoubt || attempt.isSetAside { return false }
         return try table.row(at: attempt.key, on: connection).wanted == nil
       }
     }

@@ -171,6 +171,7 @@ final class SendOrder: @unchecked Sendable {
       for attempt in try SendAttempt.all(of: child, on: outboxes.connection) {
         // An insert that has stalled, and whose row the user has deleted too, may never be answered.
         if attempt.old == nil, attempt.isInDoubt || attempt.isSetAside,
+          outboxes.declaration(of: child.name)?.serverIDColumn != nil,
           try child.row(at: attempt.key, on: outboxes.connection).wanted == nil
         {
           continue
