@@ -124,6 +124,23 @@ import Testing
     try await check(Self.mileages, ["1609"], on: a, b, of: .kilometres, timing)
   }
 
+  @Test func aValueThatASecondConversionWouldSpoilDoesNotStopTheUpgrade() async throws {
+    struct Group: Identifiable, Equatable {
+      let id: String
+      var names: [String]
+    }
+    let groups = Table(
+      "maker", Group.init, Column("id", \Group.id).primaryKey(),
+      Column("name", \Group.names, as: .json))
+    let version = Version(tables: [groups, Self.cars]).running(
+      #"UPDATE maker SET name = '["' || name || '"]'"#)
+    var (a, b) = try await start()
+    a = try open("a", version, closing: a)
+    try await settle(a, b)
+    b = try open("b", version, closing: b)
+    try await check("SELECT name FROM maker", [#"["Renault"]"#], on: a, b, of: version, .plain)
+  }
+
   @Test(arguments: Timing.all)
   func aStepOnARowThatAnUndoHasJustRestoredIsNoEdit(timing: Timing) async throws {
     var (a, b) = try await start()

@@ -97,6 +97,20 @@ import Testing
       ])
   }
 
+  @Test(arguments: ["INSERT INTO owner VALUES (3, 'old')", "UPDATE owner SET age = 'old'"])
+  func butOnlyForTheValuesThatItHasSpoilt(sql: String) async throws {
+    try open(Self.numeric, Self.toNumbers).close()
+    try foreign(scratch, "UPDATE owner SET age = 'unknown' WHERE id = 2")
+    let spoiling = Migration("spoil") { try $0.execute(SQL(text: sql)) }
+    try await refusal(.invalidValue) { try open(Self.numeric, Self.toNumbers, spoiling) }
+
+    let sound = Migration("birthday") {
+      try $0.execute("UPDATE owner SET age = age + 1 WHERE id = 1; INSERT INTO owner VALUES (3, 0)")
+    }
+    let store = try open(Self.numeric, Self.toNumbers, sound)
+    #expect(try await store.read { try $0.find(Row<Int>.self, id: 1) }?.value == 43)
+  }
+
   @Test func newColumnsApplyThemselvesAndOldOnesStay() throws {
     let defaulted = Self.table(
       Column(

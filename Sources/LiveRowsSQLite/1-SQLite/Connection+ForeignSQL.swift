@@ -14,7 +14,7 @@ extension Connection {
       var rest = start
       while rest.pointee != 0 {
         authorizer.isForeign = true
-        authorizer.updates = afterForeignStatement.map { _ in [] }
+        authorizer.updates = aroundForeignStatement.map { _ in [] }
         let prepared = Result { try prepare(&rest) }
         authorizer.isForeign = false
         let updated = authorizer.updates.take() ?? []
@@ -27,8 +27,7 @@ extension Connection {
         try statement.bind(own)
         arguments = arguments.dropFirst(count)
         noteUse(of: statement)
-        try body(statement, own)
-        try afterForeignStatement?(updated)
+        try aroundForeignStatement?(updated) { try body(statement, own) } ?? body(statement, own)
       }
     }
     guard arguments.isEmpty else { throw miscount() }
