@@ -76,41 +76,6 @@ import Testing
     return error.message
   }
 
-  @Test func aStepThatLeavesAValueUnreadableIsRefused() async throws {
-    let rebuilding = Migration("ages as numbers") {
-      try $0.rebuild(Self.numeric, setting: ["age": "coalesce(age, 'unknown')"])
-    }
-    let halving = Migration("half") { try $0.execute("UPDATE owner SET age = age / 4.0") }
-    #expect(
-      try await refusal(.invalidValue) { try open(Self.numeric, rebuilding) }
-        == "After the migration \"ages as numbers\", owner.age holds text that is not a valid Int. Nothing was changed."
-    )
-    let message = try await refusal(.invalidValue) {
-      try open(Self.numeric, Self.toNumbers, halving)
-    }
-    #expect(message.contains("\"half\", owner.age holds"))
-
-    let rounding = Migration("round") { try $0.execute("UPDATE owner SET age = round(age)") }
-    #expect(
-      try values(Self.numeric, in: open(Self.numeric, Self.toNumbers, halving, rounding)) == [
-        11, 0,
-      ])
-  }
-
-  @Test(arguments: ["INSERT INTO owner VALUES (3, 'old')", "UPDATE owner SET age = 'old'"])
-  func butOnlyForTheValuesThatItHasSpoilt(sql: String) async throws {
-    try open(Self.numeric, Self.toNumbers).close()
-    try foreign(scratch, "UPDATE owner SET age = 'unknown' WHERE id = 2")
-    let spoiling = Migration("spoil") { try $0.execute(SQL(text: sql)) }
-    try await refusal(.invalidValue) { try open(Self.numeric, Self.toNumbers, spoiling) }
-
-    let sound = Migration("birthday") {
-      try $0.execute("UPDATE owner SET age = age + 1 WHERE id = 1; INSERT INTO owner VALUES (3, 0)")
-    }
-    let store = try open(Self.numeric, Self.toNumbers, sound)
-    #expect(try await store.read { try $0.find(Row<Int>.self, id: 1) }?.value == 43)
-  }
-
   @Test func newColumnsApplyThemselvesAndOldOnesStay() throws {
     let defaulted = Self.table(
       Column(

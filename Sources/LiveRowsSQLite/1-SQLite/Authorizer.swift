@@ -8,8 +8,8 @@ final class Authorizer {
   var isForeign: Bool = false
   /// Unless nil, it collects the tables that the statement reads.
   var reads: [(database: String?, table: String)]?
-  /// Unless nil, it collects the columns that the statement updates, and with no column the tables that it adds to.
-  var updates: [(table: String, column: String?)]?
+  /// Unless nil, it collects the columns that the statement updates.
+  var updates: [(table: String, column: String)]?
   /// Unless nil, it collects each read, insert, update and delete, with the trigger that makes it.
   var accesses: [(action: Int32, table: String, column: String?, trigger: String?)]?
 
@@ -24,8 +24,8 @@ final class Authorizer {
         if action == SQLITE_READ, let table {
           authorizer.reads?.append((database.map { String(cString: $0) }, String(cString: table)))
         }
-        if action == SQLITE_UPDATE || action == SQLITE_INSERT, let table {
-          authorizer.updates?.append((String(cString: table), column.map { String(cString: $0) }))
+        if action == SQLITE_UPDATE, let table, let column {
+          authorizer.updates?.append((String(cString: table), String(cString: column)))
         }
         switch action {
         case SQLITE_INSERT, SQLITE_DELETE: authorizer.noteWrite(to: table, column: nil)

@@ -14,7 +14,7 @@ extension Connection {
       var rest = start
       while rest.pointee != 0 {
         authorizer.isForeign = true
-        authorizer.updates = aroundForeignStatement.map { _ in [] }
+        authorizer.updates = afterForeignStatement.map { _ in [] }
         let prepared = Result { try prepare(&rest) }
         authorizer.isForeign = false
         let updated = authorizer.updates.take() ?? []
@@ -27,7 +27,8 @@ extension Connection {
         try statement.bind(own)
         arguments = arguments.dropFirst(count)
         noteUse(of: statement)
-        try aroundForeignStatement?(updated) { try body(statement, own) } ?? body(statement, own)
+        try body(statement, own)
+        try afterForeignStatement?(updated)
       }
     }
     guard arguments.isEmpty else { throw miscount() }

@@ -29,9 +29,8 @@ package final class Connection {
   @exclusivity(unchecked) var usedStatements: Set<String>?
   /// Unless nil, it collects what each statement that is used may change.
   @exclusivity(unchecked) var written: Writes?
-  /// Unless nil, it is handed each statement of the app's to run, with its ``Authorizer/updates``.
-  var aroundForeignStatement:
-    (([(table: String, column: String?)], () throws -> Void) throws -> Void)?
+  /// Unless nil, it is called after each statement of the app's, with the columns that it may have updated.
+  var afterForeignStatement: (([(table: String, column: String)]) throws -> Void)?
   /// What a ``SwiftFunction`` threw, on its way through SQLite.
   var functionError: (any Error)?
   /// Set when a search finds a full-text index out of date, so that the engine updates the index.

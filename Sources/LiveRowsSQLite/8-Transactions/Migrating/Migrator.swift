@@ -68,17 +68,14 @@ struct Migrator {
           records ? try OrderKeeper(of: catalog.orders, tracking: before, on: connection) : nil
         defer { connection.written = nil }
         var conversion = StepConversion?.none
-        let written = WrittenColumns(of: catalog, on: connection)
         if records, found.needsMigration {
           if !found.pending.isEmpty { conversion = try stepConversion(on: connection) }
           try conversion?.rehearse { try migrate(running: found.pending, on: connection) }
-          try migrate(running: found.pending, noting: written, on: connection)
+          try migrate(running: found.pending, on: connection)
         }
         let tracking = try Tracking(reading: connection)
         try connection.run(all: upkeep(tracking, found.standing, mayMigrate, connection))
         try conversion?.finish()
-        // Only now are the steps taken back off the values that a newer version had sent.
-        if records, let last = found.pending.last { try written.check(after: last) }
         try addAnnotationTables(on: connection)
         if records {
           try FileHistory(reading: connection).record(schema, in: tracking.file, on: connection)
@@ -149,10 +146,7 @@ struct Migrator {
     return try StepConversion(on: connection) { try Capture(Capture.State(), in: db) }
   }
 
-  private func migrate(
-    running pending: ArraySlice<Migration>, noting written: WrittenColumns? = nil,
-    on connection: Connection
-  ) throws {
+  private func migrate(running pending: ArraySlice<Migration>, on connection: Connection) throws {
     let tracking = try Tracking(reading: connection)
     let own = declared.filter { !$0.isExternal }
     let isNew =
@@ -184,7 +178,7 @@ struct Migrator {
       return !change.waitsForSteps
     }
     for step in pending {
-      if !isNew { try run(step, noting: written, on: connection) }
+      if !isNew { try run(step, on: connection) }
       try FileHistory.add(step: step.name, on: connection)
     }
     if !pending.isEmpty { try allowAnyCodecInEmptyColumns(on: connection) }
@@ -235,24 +229,20 @@ struct Migrator {
     }
   }
 
-  private func run(_ step: Migration, noting written: WrittenColumns?, on connection: Connection)
-    throws
-  {
+  private func run(_ step: Migration, on connection: Connection) throws {
     let db = StoreWriteTransaction(
       by: .step, connection: connection, catalog: catalog, clock: engine.clock)
     // Otherwise the quoted name of a column that has since been renamed would be read as text.
     liverows_db_config(connection.handle, SQLITE_DBCONFIG_DQS_DML, 0)
     defer { liverows_db_config(connection.handle, SQLITE_DBCONFIG_DQS_DML, 1) }
     // A column that a step writes is taken to be converted to its declared codec.
-    connection.aroundForeignStatement = { [unowned connection] updated, run in
-      for (table, column) in updated { try written?.willWrite(column, of: table) }
-      try run()
-      for case (let table, let column?) in updated {
+    connection.afterForeignStatement = { [unowned connection] updated in
+      for (table, column) in updated {
         try FileHistory.allowAnyCodec(in: table, column: column, on: connection)
       }
       try FileHistory.forgetMissingColumns(on: connection)
     }
-    defer { connection.aroundForeignStatement = nil }
+    defer { connection.afterForeignStatement = nil }
     do {
       try db.lend { try step.body(MigrationTransaction(db)) }
     } catch let error as LiveRowsError {
