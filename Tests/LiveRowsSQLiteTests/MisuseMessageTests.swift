@@ -17,7 +17,7 @@ private struct Draft: Identifiable, Equatable {
   var title: String
 }
 
-/// Makes the ten mistakes that a newcomer is likeliest to make. Each message must show the corrected call.
+/// Makes the mistakes that a newcomer is likeliest to make. Each message must show the corrected call.
 @Suite struct MisuseMessageTests {
   private static let drafts = Table(
     "novel", Draft.init, Column("id", \Draft.id).primaryKey(), Column("title", \Draft.title))
@@ -62,6 +62,19 @@ private struct Draft: Identifiable, Equatable {
       #"Column("genre", \Novel.genre)"#,
     ].joined(separator: " before ")
     #expect(error.message.contains(order))
+  }
+
+  @Test func aCopiedColumnKeepsItsKeyPath() async throws {
+    let table = Table(
+      "novel", Novel.init, Column("id", \Novel.id).primaryKey(), Column("title", \Novel.title),
+      Column("author", \Novel.title), Column("genre", \Novel.genre))
+    let emma = Novel(id: 1, title: "Emma", author: "Austen", genre: "Comedy")
+    let error = try await failure(.invalidSchema) {
+      try await Store.inMemory(schema: [table]).write { try $0.insert(emma) }
+    }
+    #expect(
+      error.message.hasPrefix(
+        #"Column("title", \Novel.title) and Column("author", \Novel.title) have"#))
   }
 
   @Test func aReferenceLeadsToAnUndeclaredTable() async throws {

@@ -58,6 +58,7 @@ final class Mapping<Row: LiveRow>: AnyMapping, @unchecked Sendable {
             ? "type. They must be the same value." : "type. It must be PairID<\(parts)>."),
         table: layout.table.name)
     }
+    try layout.refuseRepeatedProperties()
     let check = MemberOrderCheck(layout)
     let decoder = declaration.decoder
     let computedID = Lazy {
@@ -217,6 +218,21 @@ private struct IDTest {
 }
 
 extension RowLayout {
+  /// Two members of one property would leave the property that was meant unstored, and read the other into it.
+  fileprivate func refuseRepeatedProperties() throws {
+    for (index, member) in members.enumerated() {
+      if case .row(let inner, _, _) = member.content { try inner.refuseRepeatedProperties() }
+      guard let first = members[..<index].first(where: { $0.keyPath == member.keyPath }) else {
+        continue
+      }
+      throw LiveRowsError(
+        .invalidSchema,
+        "\(first.declaration) and \(member.declaration) have the same property of \(rowType). "
+          + "Give each its own. To store one value twice, give the second a computed property.",
+        table: table.name, column: member.name)
+    }
+  }
+
   fileprivate var wrongID: LiveRowsError {
     let key = table.key.map { "\(table.name).\($0)" }.joined(separator: " and ")
     return LiveRowsError(
