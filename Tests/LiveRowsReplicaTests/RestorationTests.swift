@@ -56,6 +56,29 @@ import Testing
     #expect(try await a.problems == [])
   }
 
+  @Test(arguments: [false, true])
+  func olderRecordsThatAreReadLaterHideNoLoss(losesReply: Bool) async throws {
+    for number in 0..<10 { try b.save(Item(id: "b\(number)")) }
+    try await b.replica.sync()
+    let backup = try backend.backUp()
+    try a.run("INSERT INTO list VALUES ('n', 'N')")
+    for isCut in [losesReply, false] {
+      let failing = Tapped(
+        base: backend,
+        beforeReading: { names in
+          if names.map(\.id) != ["row/list/tn"] { throw Offline() }
+        }, afterSaving: { if isCut { throw Offline() } })
+      await #expect(throws: Offline.self) {
+        try await Replica(a.store, tables: Scene.listsAndItems, backend: failing).sync()
+      }
+    }
+    #expect(try await a.status.pending == 0)
+    try await a.replica.sync()
+    backend.restore(backup)
+    try await settle(a, b)
+    try expect("SELECT id FROM list ORDER BY id", ["l", "m", "n"], on: a, b)
+  }
+
   @Test func aDeviceThatLooksOnlyAfterAnotherHasHealedMissesNothing() async throws {
     for number in 0..<10 {
       try a.run("UPDATE item SET rank = \(number + 1)")

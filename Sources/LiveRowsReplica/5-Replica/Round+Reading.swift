@@ -48,7 +48,7 @@ extension Round {
     do {
       let reading = try await read(names)
       report.received += reading.records.count
-      try await take(reading, replacingWitnesses: isTrusted) { try $0.showCircles() }
+      try await take(reading, from: .named) { try $0.showCircles() }
     } catch let error as SyncError where error.callsForFewer && names.count > 1 {
       try await receive(Array(names[..<(names.count / 2)]))
       try await receive(Array(names[(names.count / 2)...]))
@@ -59,13 +59,13 @@ extension Round {
   ///
   /// - Parameter finish: Runs in the last.
   func take(
-    _ reading: Reading, replacingWitnesses: Bool,
+    _ reading: Reading, from source: Witness.Source,
     finish: @escaping @Sendable (Reconciler) throws -> Void
   ) async throws {
     var rest: Reading? = reading
     while let next = rest {
       rest = try await write { work in
-        let rest = try work.take(next, replacingWitnesses: replacingWitnesses)
+        let rest = try work.take(next, from: source, replacingWitnesses: isTrusted)
         if rest == nil { try finish(work) }
         return rest
       }
@@ -88,8 +88,9 @@ extension Reconciler {
   /// Merges the records that were read, and sets the others aside.
   ///
   /// - Returns: What it has left for another transaction.
-  fileprivate func take(_ reading: Round.Reading, replacingWitnesses: Bool) throws -> Round.Reading?
-  {
+  fileprivate func take(
+    _ reading: Round.Reading, from source: Witness.Source, replacingWitnesses: Bool
+  ) throws -> Round.Reading? {
     let hasFailures = try connection.value("SELECT 1 FROM liverows_failed") != .null
     var merged: [RemoteRecord] = []
     var rest = reading.records[...]
@@ -102,7 +103,7 @@ extension Reconciler {
       try merge(record)
       if try records.load(record.id).refusal == nil { merged.append(record) }
     }
-    try Witness.keep(merged, replacing: replacingWitnesses, on: connection)
+    try Witness.keep(merged, from: source, replacing: replacingWitnesses, on: connection)
     for (id, reason) in reading.failures {
       try records.update(id) { (own: inout StoredRecord) -> Void in own.refusal = reason }
       try FailedRecords.add(id, reason: reason, isRead: true, on: connection)

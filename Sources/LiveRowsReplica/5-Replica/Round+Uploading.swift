@@ -149,7 +149,7 @@ extension Round {
         guard case .saved(let version) = answer.outcome else { continue }
         saved.append(RemoteRecord(id: record.id, version: version, payloads: [record.payload]))
       }
-      try Witness.keep(saved, replacing: replacesWitnesses, on: work.connection)
+      try Witness.keep(saved, from: .saved, replacing: replacesWitnesses, on: work.connection)
     }
     var conflicts: [RecordName] = []
     for (record, answer) in zip(records, answers) {

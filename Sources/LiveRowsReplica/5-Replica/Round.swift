@@ -75,7 +75,7 @@ struct Round: Sendable {
       let round = self
       let isLast = page.changes.remaining <= 0
       async let following = isLast ? nil : round.page(after: page.changes.cursor, limit: page.limit)
-      try await take(page.reading, replacingWitnesses: true) { work in
+      try await take(page.reading, from: .listed) { work in
         for change in page.changes.changes where change.id.hasPrefix(Piece.idPrefix) {
           try work.pieces.noteChange(change)
         }
