@@ -202,6 +202,16 @@ private func stopsRelease(_ document: Data) -> Bool {
     }
   }
 
+  @Test func aWriteThatDoesNotShowYetIsRepeatedAsItWas() async throws {
+    let server = Server(.status(404), .ok("{}"), .status(404), .ok("{}"), current)
+    _ = try await backend(at: server).identity()
+    let tokens = try server.requests.filter { $0.method == "PUT" }.map { request in
+      try #require(String(decoding: request.body, as: UTF8.self).firstMatch(of: /[0-9A-F-]{36}/))
+        .output
+    }
+    #expect(tokens.count == 2 && tokens.first == tokens.last)
+  }
+
   @Test func aRaceThatIsLostToTheReleaseKeepsItsEpoch() async throws {
     let responses: [Server.Response] = [.status(404), .status(409), released, .ok("{}"), current]
     let server = Server(responses)

@@ -46,9 +46,11 @@ extension CouchDB {
   func epoch(retryingRefusal: Bool = false) async throws -> String {
     let place = url.appending(path: "liverows-epoch")
     let retryPolicy = client.settings.retryPolicy
+    // A cluster may not show a write yet. Its repeat must make the same revision, or either could win later.
+    let fresh = UUID().uuidString
     for attempt in 1... {
       let found: EpochDocument? = try await send("GET", place, expecting: [404])
-      let text = try found.map { try epoch(in: $0) } ?? UUID().uuidString
+      let text = try found.map { try epoch(in: $0) } ?? fresh
       if let found, found.epoch == nil {
         epochRefusal.withLock { $0 = nil }
         return text
