@@ -75,12 +75,13 @@ extension ReplicaTrial {
     var records: [String: RemoteRecord] = [:]
     var cursor: String?
     while true {
-      let page = try await backends[0].changes(after: cursor, limit: 8)
+      let page = try await persisting { try await backends[0].changes(after: cursor, limit: 8) }
       let names = page.changes.filter {
         $0.id.hasPrefix("row/item/") || $0.id.hasPrefix(Self.piecePrefix)
       }
       if !names.isEmpty {
-        for record in try await backends[0].records(names) { records[record.id] = record }
+        let read = try await persisting { try await backends[0].records(names) }
+        for record in read { records[record.id] = record }
       }
       if page.remaining <= 0 { return Array(records.values) }
       cursor = page.cursor

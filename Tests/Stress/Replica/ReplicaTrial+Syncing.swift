@@ -112,6 +112,15 @@ extension ReplicaTrial {
     _ = try await sync(other)
   }
 
+  /// Repeats a call of the trial's own, which a cluster may fail while one of its nodes comes back.
+  func persisting<Output>(_ body: () async throws -> Output) async throws -> Output {
+    for _ in 0..<20 {
+      if let output = try await attempt(body) { return output }
+      try await Task.sleep(for: .milliseconds(500))
+    }
+    return try await body()
+  }
+
   /// Nil after a failure of the network.
   private func attempt<Output>(_ body: () async throws -> Output) async throws -> Output? {
     do {

@@ -76,7 +76,7 @@ final class ReplicaTrial: Sendable {
     let memory = MemoryBackend()
     backends = Self.nodes.isEmpty ? [memory] : Self.nodes.map { CouchDB($0.appending(path: name)) }
     if let node = Self.nodes.first { try await Self.createDatabase(at: node.appending(path: name)) }
-    _ = try await backends[0].identity()
+    _ = try await persisting { try await backends[0].identity() }
   }
 
   static func run(seeds count: Int) async throws -> String {
