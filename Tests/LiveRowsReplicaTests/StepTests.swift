@@ -124,6 +124,36 @@ import Testing
     try await check(Self.mileages, ["1609"], on: a, b, of: .kilometres, timing)
   }
 
+  @Test func aRowThatWasGoneAtTheUpgradeIsFilledWhenALateEditBringsItBack() async throws {
+    let model = Column("model", \Car.model).references(Self.makers, onDelete: .cascade)
+    let old = Table(
+      "car", Car.init, Column("id", \Car.id).primaryKey(), model, Column("mileage", \Car.mileage))
+    let new = Table(
+      "car", LabelledCar.init, Column("id", \LabelledCar.id).primaryKey(),
+      Column("model", \LabelledCar.model).references(Self.makers, onDelete: .cascade),
+      Column("mileage", \LabelledCar.mileage), Column("label", \LabelledCar.label))
+    let first = Version(tables: [Self.makers, old])
+    var a = try open("a", first)
+    let b = try open("b", first)
+    try await settle(a, b)
+    try a.run(
+      "INSERT INTO maker VALUES ('clio', 'Renault'); INSERT INTO car VALUES ('c', 'clio', 1), ('d', 'clio', 1)"
+    )
+    try await settle(a, b)
+    try b.run("UPDATE car SET mileage = 2 WHERE id = 'd'", at: 2000)
+    try await settle(b)
+    try b.run("UPDATE car SET mileage = 3 WHERE id = 'c'", at: 2500)
+    try a.run("DELETE FROM maker", at: 3000)
+    try await settle(a)
+    a = try open(
+      "a", Version(tables: [Self.makers, new]).running("UPDATE car SET label = upper(model)"),
+      closing: a)
+    try await a.replica.take(a.problem(.deleted))
+    try await settle(a)
+    try await settle(b, a)
+    try expect("SELECT id, mileage, label FROM car ORDER BY id", ["c 3 CLIO", "d 2 CLIO"], on: a)
+  }
+
   @Test func aValueThatASecondConversionWouldSpoilDoesNotStopTheUpgrade() async throws {
     struct Group: Identifiable, Equatable {
       let id: String
