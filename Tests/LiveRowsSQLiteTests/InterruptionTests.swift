@@ -52,9 +52,9 @@ import Testing
     configuration.survivesPowerLoss = false
   }
 
-  func open() async throws -> Store {
+  func open(adding tables: [Declaration] = []) async throws -> Store {
     let store = try await Store.open(
-      scratch.file, schema: [Garage.countries, Self.people, Garage.cars],
+      scratch.file, schema: [Garage.countries, Self.people, Garage.cars] + tables,
       configuration: configuration)
     try await store.write { db in
       try db.insert(Person(id: 1, name: "Ann"))
@@ -110,7 +110,7 @@ import Testing
 
   /// - Parameter changes: Whether a success changes the file. Nil for several transactions, which may stop between.
   func check(
-    by stop: Stop, in store: Store, changes: Bool? = true,
+    by stop: Stop, in store: Store, changes: Bool? = true, atEveryStep: Bool = false,
     _ operation: @escaping @Sendable () async throws -> Void
   ) async throws {
     let settings = {
@@ -130,7 +130,7 @@ import Testing
       #expect(try await settings() == usual, "at \(step)")
       if !hasSucceeded { stops += 1 }
       guard wasReached else { break }
-      step = next(after: step)
+      step = atEveryStep ? step + 1 : next(after: step)
     }
     #expect(stops > 5 || stop == .suspendBriefly)
   }
@@ -149,6 +149,17 @@ import Testing
     try await check(by: stop, in: store) {
       try await store.write { db in
         for _ in 0..<2 { _ = try? db.execute("UPDATE car SET mileage = mileage + 1") }
+      }
+    }
+  }
+
+  @Test(arguments: [Stop.cancel, .suspend]) func aWriteToAFullTextIndex(stop: Stop) async throws {
+    let store = try await open(adding: [SearchTests.authors])
+    // The index is written last, and only a few of its steps leave a read open.
+    try await check(by: stop, in: store, atEveryStep: true) {
+      try await store.write { db in
+        try db.execute("UPDATE car SET mileage = mileage + 1 WHERE id = 1")
+        try db.save(SearchTests.Author(id: "a", name: UUID().uuidString))
       }
     }
   }

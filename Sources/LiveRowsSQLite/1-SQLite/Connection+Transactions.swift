@@ -124,6 +124,9 @@ extension Connection {
     } catch {
       // The first error is the one that explains what happened.
       if isInTransaction { try? control("ROLLBACK") }
+      // If SQLite stops a statement of FTS5's own, it rolls back but keeps reading until the next read has ended.
+      // Until then the WAL could not be reset, and a write would fail after another connection's commit.
+      if isReading { _ = try? schemaVersion() }
       throw error
     }
   }

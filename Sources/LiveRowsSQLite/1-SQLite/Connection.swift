@@ -88,6 +88,7 @@ package final class Connection {
   }
 
   package var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
+  var isReading: Bool { sqlite3_txn_state(handle, "main") == SQLITE_TXN_READ }
   var isWriting: Bool { sqlite3_txn_state(handle, "main") == SQLITE_TXN_WRITE }
   /// The rows that the last statement itself inserted, updated or deleted.
   package var changedRows: Int { Int(sqlite3_changes(handle)) }
