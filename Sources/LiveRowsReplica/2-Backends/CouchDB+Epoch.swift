@@ -46,7 +46,7 @@ extension CouchDB {
   func epoch(retryingRefusal: Bool = false) async throws -> String {
     let place = url.appending(path: "liverows-epoch")
     let retryPolicy = client.settings.retryPolicy
-    // A cluster may not show a write yet. Its repeat must make the same revision, or either could win later.
+    // A cluster may not show a write yet. Its repeat must have the same token, since either could win later.
     let fresh = UUID().uuidString
     for attempt in 1... {
       let found: EpochDocument? = try await send("GET", place, expecting: [404])
