@@ -154,6 +154,58 @@ import Testing
     try expect("SELECT id, mileage, label FROM car ORDER BY id", ["c 3 CLIO", "d 2 CLIO"], on: a)
   }
 
+  @Test(arguments: [true, false])
+  func aDeletedRowThatIsBroughtBackHasTheFillThatItMissed(isDeletedByStep: Bool) async throws {
+    var (a, b) = try await start()
+    try b.run("UPDATE car SET mileage = 2", at: 2000)
+    var version = Version.labelled
+    if isDeletedByStep {
+      version = version.running("DELETE FROM car WHERE mileage = 1000")
+    } else {
+      try a.run("DELETE FROM car", at: 3000)
+    }
+    a = try open("a", version.running("UPDATE car SET label = upper(model)"), closing: a)
+    try await settle(a)
+    try await settle(b, a)
+    if !isDeletedByStep { try await a.replica.take(a.problem(.deleted)) }
+    try await settle(a)
+    try expect("SELECT mileage, label FROM car", ["2 CLIO"], on: a)
+  }
+
+  @Test(arguments: [
+    (Version.joined, "9000 Renault"),
+    (Version.labelled.running("UPDATE car SET label = 'old' WHERE mileage > 5000"), "9000 -"),
+  ])
+  func aRowThatAnOldVersionHasDeletedIsNotFilledAgain(version: Version, row: String) async throws {
+    var (a, b) = try await start()
+    a = try open("a", version, closing: a)
+    try await settle(a)
+    try a.run("UPDATE car SET mileage = 9000", at: 2000)
+    try b.run("DELETE FROM car", at: 3000)
+    try await settle(b, a)
+    try await a.replica.take(a.problem(.deleted))
+    try await settle(a)
+    try expect("SELECT mileage, ifnull(label, '-') FROM car", [row], on: a)
+    try await expectProblems([], on: a)
+  }
+
+  @Test func aMergeStoresADeletedRowAsItsClosureSawIt() async throws {
+    var (a, b) = try await start()
+    try b.run("UPDATE car SET mileage = 2", at: 2000)
+    try a.run("DELETE FROM car", at: 3000)
+    try await settle(a, b)
+    let version = Version.labelled.running(
+      "UPDATE car SET mileage = mileage * 2; UPDATE car SET label = 'km ' || mileage")
+    a = try open("a", version, closing: a)
+    try await settle(a)
+    try await a.replica.merge(a.problem(.deleted), as: LabelledCar.self) {
+      $0.mileage = $1.mileage + 1
+    }
+    try await settle(a)
+    try expect("SELECT mileage, label FROM car", ["5 km 4"], on: a)
+    try await expectProblems([], on: a)
+  }
+
   @Test func aValueThatASecondConversionWouldSpoilDoesNotStopTheUpgrade() async throws {
     struct Group: Identifiable, Equatable {
       let id: String

@@ -132,6 +132,16 @@ extension Record {
   /// The id of the record that this one has been merged into.
   var heir: String? { self[Self.existence].shown?.value.value?.text }
 
+  /// How many migration steps have had their turn to fill the row's empty columns.
+  ///
+  /// A deletion's own level does not say. A row misses steps while it is gone, and an old version can delete one
+  /// that has been through them.
+  var filledLevel: Int? {
+    let state = self[Self.existence].shown
+    let edits = registers.flatMap { Self.isColumn($0) ? $1.edits : [] }
+    return state?.value == .null || edits.isEmpty ? state?.level : edits.compactMap(\.level).max()
+  }
+
   /// - Parameter state: NULL for an insert, ``deleted``, or the id of an heir.
   mutating func setExistence(_ state: Edit) {
     registers[Self.existence]?.remove { _ in true }

@@ -275,9 +275,7 @@ extension Reconciler {
         && child.table.edit(of: reference, in: record)?.isBuried == true
       {
         if reference.cascades, !record.isDeleted {
-          // A row that was gone at a migration has missed its steps, which must fill it if an edit brings it back.
-          let level = record[Record.existence].shown?.level ?? steps.count
-          try edit(child) { $0.withdraw(level: level) }
+          try edit(child) { $0.withdraw(level: steps.count) }
         } else if reference.nullifies, let name = child.table.registers[reference.column] {
           try edit(child) { $0.updateShown(of: name) { $0.derive(.null) } }
         }

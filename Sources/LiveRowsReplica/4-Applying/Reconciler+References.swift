@@ -126,7 +126,7 @@ extension Reconciler {
     while let next = rest.popLast() {
       try edit(next) { record in
         if record.isDeleted || record[Record.existence].shown?.value != .null {
-          record.setExistence(draft(.null))
+          record.setExistence(Edit(value: .null, stamp: capture.now, level: record.filledLevel))
         }
         let nullified = next.table.references.filter(\.nullifies).map {
           next.table.registers[$0.column]

@@ -99,6 +99,9 @@ extension Reconciler {
 
   func runMissingSteps(on record: inout Record, of row: RowName) throws -> String? {
     let table = row.table
+    if record[Record.existence].shown?.value != .null, case let level = record.filledLevel {
+      record[Record.existence].update { $0.level = level }
+    }
     // Format 1 does not say which steps a value has been through, but a column that it lacks was never filled.
     if table.registers.contains(where: { $0.map { record[$0].isEmpty } ?? false }) {
       record.updateShown(of: Record.existence) { $0.level = $0.level ?? 0 }

@@ -51,6 +51,17 @@ extension Reconciler {
       on: connection)
   }
 
+  /// Puts a row through the steps that it has missed, and returns what has become of one of its edits.
+  func runMissingSteps(on row: RowName, following subject: (column: Int, edit: Edit)) throws -> Edit
+  {
+    _ = try runMissingSteps(on: row)
+    let record = try records.load(row.id).record
+    let edits = row.table.registers[subject.column].map { record[$0].edits } ?? []
+    let origin = { (edit: Edit) in (edit.author ?? "", edit.number, edit.stamp) }
+    return edits.first { $0 == subject.edit } ?? edits.first { origin($0) == origin(subject.edit) }
+      ?? subject.edit
+  }
+
   /// Writes values over those that show and over one that has lost, and brings the row back if it is gone.
   func settle(
     _ row: RowName, column: Int, losing loser: Edit, writing values: [Int: TaggedValue], level: Int?

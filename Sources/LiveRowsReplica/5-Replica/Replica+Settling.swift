@@ -93,9 +93,10 @@ extension Replica {
         else { continue }
         changed[index] = TaggedValue(try work.pieces.keep(new, of: row.id))
       }
+      // The closure has seen a deleted row as it is after the steps that it has missed.
+      let loser = try work.runMissingSteps(on: row, following: subject)
       try work.settle(
-        row, column: subject.column, losing: subject.edit, writing: changed, level: work.steps.count
-      )
+        row, column: subject.column, losing: loser, writing: changed, level: work.steps.count)
     }
   }
 }
