@@ -154,9 +154,12 @@ import Testing
     try expect("SELECT id, mileage, label FROM car ORDER BY id", ["c 3 CLIO", "d 2 CLIO"], on: a)
   }
 
-  @Test(arguments: [true, false])
-  func aDeletedRowThatIsBroughtBackHasTheFillThatItMissed(isDeletedByStep: Bool) async throws {
+  @Test(arguments: [true, false], [true, false])
+  func aDeletedRowThatIsBroughtBackHasTheFillThatItMissed(isDeletedByStep: Bool, isEdited: Bool)
+    async throws
+  {
     var (a, b) = try await start()
+    if isEdited { try a.run("UPDATE car SET model = 'ka'", at: 1500) }
     try b.run("UPDATE car SET mileage = 2", at: 2000)
     var version = Version.labelled
     if isDeletedByStep {
@@ -169,7 +172,7 @@ import Testing
     try await settle(b, a)
     if !isDeletedByStep { try await a.replica.take(a.problem(.deleted)) }
     try await settle(a)
-    try expect("SELECT mileage, label FROM car", ["2 CLIO"], on: a)
+    try expect("SELECT mileage, label FROM car", [isEdited ? "2 KA" : "2 CLIO"], on: a)
   }
 
   @Test(arguments: [
