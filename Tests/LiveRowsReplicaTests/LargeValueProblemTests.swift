@@ -122,6 +122,17 @@ import Testing
     try await album.check(b.all(Shot.self))
   }
 
+  @Test func aReplacedPhotoOfADeletedRowIsNoProblem_thoughAnOlderOneComesFirst() async throws {
+    let c = try Device(album.backend, tables: Album.tables)
+    try a.run("UPDATE shot SET photo = \(Album.green)", at: 2000)
+    try await settle(a, c)
+    try a.run("UPDATE shot SET photo = \(Album.blue)", at: 2500)
+    try a.run("DELETE FROM shot", at: 3000)
+    for device in [a, b, c] { try await device.replica.sync() }
+    try await album.check([])
+    try await expectProblems([], on: c)
+  }
+
   // MARK: Undo
 
   @Test(arguments: [false, true], [false, true])

@@ -50,6 +50,11 @@ struct Edit: Equatable, Sendable {
 
   mutating func bury(by author: String) { burials[author, default: 0] |= 1 }
 
+  /// Buries it for a purge that had seen it, unless its row has been brought back since.
+  mutating func buryAsPurged() {
+    if !isBuried { burials[Edit.formatOne] = burials[Edit.formatOne] ?? 1 }
+  }
+
   mutating func unbury(by device: String) {
     if let count = burials[device] { burials[device] = count + count % 2 }
   }

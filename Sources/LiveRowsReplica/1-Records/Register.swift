@@ -105,8 +105,10 @@ struct Register: Equatable, Sendable {
         kept.append(edit)
       }
     }
-    // Two devices can each dismiss the value that the other shows.
-    if kept.isEmpty, let best = (edits + other.edits).min(by: { $0.shows(before: $1) }) {
+    // Two devices can each dismiss the value that the other shows. Or one has only an older value, which has met a
+    // purge that had seen both.
+    if kept.isEmpty, var best = (edits + other.edits).min(by: { $0.shows(before: $1) }) {
+      if (edits.contains(best) ? other.edits : edits).allSatisfy(\.isBuried) { best.buryAsPurged() }
       kept = [best]
     }
     var all = self
@@ -132,7 +134,7 @@ struct Register: Equatable, Sendable {
         return twins.contains { !edits.contains(where: $0.isSameEdit) } ? edit : nil
       }
       var buried = edit
-      if !buried.isBuried { buried.burials[Edit.formatOne] = edit.burials[Edit.formatOne] ?? 1 }
+      buried.buryAsPurged()
       return buried
     }
   }
