@@ -192,6 +192,36 @@ import Testing
     try await expectProblems([], on: a)
   }
 
+  @Test func aRowThatAnOldVersionHasEditedIsNotFilledAgain() async throws {
+    var (a, b) = try await start()
+    a = try open(
+      "a", .labelled.running("UPDATE car SET label = 'old' WHERE mileage > 5000"), closing: a)
+    try await settle(a)
+    try a.run("UPDATE car SET mileage = 9000", at: 2000)
+    try await settle(a)
+    try a.run("DELETE FROM car", at: 2500)
+    try b.run("UPDATE car SET model = 'ka'", at: 3000)
+    try await settle(a, b)
+    try await a.replica.take(a.problem(.deleted))
+    try expect("SELECT model, mileage FROM car WHERE label IS NULL", ["ka 9000"], on: a)
+  }
+
+  @Test(arguments: [(false, "3218"), (true, "2000")])
+  func anUnsentEditOfADeletedRowGoesThroughTheStepsThatItMissed(
+    upgradesFirst: Bool, mileage: String
+  ) async throws {
+    var (a, b) = try await start()
+    if upgradesFirst { a = try open("a", .kilometres, closing: a) }
+    try a.run("UPDATE car SET mileage = 2000", at: 2000)
+    try a.run("DELETE FROM car", at: 2500)
+    a = try open("a", .kilometres, closing: a)
+    a = try open("a", .kilometres.running("UPDATE car SET mileage = mileage + 1"), closing: a)
+    try b.run("UPDATE car SET model = 'ka'", at: 3000)
+    try await settle(a, b)
+    try await a.replica.take(a.problem(.deleted))
+    try expect("SELECT mileage - 1 FROM car", [mileage], on: a)
+  }
+
   @Test func aMergeStoresADeletedRowAsItsClosureSawIt() async throws {
     var (a, b) = try await start()
     try b.run("UPDATE car SET mileage = 2", at: 2000)

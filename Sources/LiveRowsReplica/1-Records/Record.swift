@@ -135,13 +135,11 @@ extension Record {
   /// How many migration steps have had their turn to fill the row's empty columns.
   ///
   /// A deletion's own level does not say. A row misses steps while it is gone, and an old version can delete one
-  /// that has been through them. The values that the deletion has not seen are those that bring the row back.
+  /// that has been through them.
   var filledLevel: Int? {
     let state = self[Self.existence].shown
     let edits = registers.flatMap { Self.isColumn($0) ? $1.edits : [] }
-    guard state?.value != .null, !edits.isEmpty else { return state?.level }
-    let unseen = edits.filter { !$0.isBuried }
-    return (unseen.isEmpty ? edits : unseen).compactMap(\.level).max()
+    return state?.value == .null || edits.isEmpty ? state?.level : edits.compactMap(\.level).max()
   }
 
   /// - Parameter state: NULL for an insert, ``deleted``, or the id of an heir.

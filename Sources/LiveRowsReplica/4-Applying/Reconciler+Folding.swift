@@ -10,6 +10,8 @@ extension Reconciler {
     {
       try captured.setBase(change.isThere ? change.values : nil, at: row.key, on: connection)
       try capture.dropChange(at: row.key, of: captured)
+      let outer = exchange(&foldedLevel, with: change.level)
+      defer { foldedLevel = outer }
       try fold(change, over: known.base, into: row)
     }
     if steps.count > 0 { try noteSteps(runOn: row) }
@@ -192,7 +194,7 @@ extension Reconciler {
     case .step where shown?.level ?? level <= level && shown?.value == seen:
       own.record.updateShown(of: name) { edit in
         edit.derive(value)
-        edit.level = steps.count
+        edit.level = foldedLevel ?? steps.count
       }
     case .seed where shown?.filledAt != nil:
       // Another device has filled the column first, but from older values than this one has.

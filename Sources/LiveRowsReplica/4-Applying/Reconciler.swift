@@ -44,6 +44,8 @@ final class Reconciler {
   var sequels: ArraySlice<(Reconciler) throws -> Void> = []
   var isRunningSequels: Bool = false
   let steps: StepReplay
+  /// While a change is folded whose row has missed some steps, how many it has been through.
+  var foldedLevel: Int?
   /// By name, the imported tables that have rows which are in no record yet.
   let imports: [String: ImportedTable]
   var pieces: Pieces
@@ -285,6 +287,7 @@ final class Reconciler {
 
   /// An edit of this device's, made now unless `stamp` says otherwise.
   func draft(_ value: TaggedValue, at stamp: Int64? = nil, isSeed: Bool = false) -> Edit {
-    Edit(value: value, stamp: stamp ?? capture.now, level: steps.count, isSeed: isSeed)
+    Edit(
+      value: value, stamp: stamp ?? capture.now, level: foldedLevel ?? steps.count, isSeed: isSeed)
   }
 }

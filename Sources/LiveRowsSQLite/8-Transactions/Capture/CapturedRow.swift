@@ -62,6 +62,8 @@ package struct CapturedRow {
     package let effects: [Int: SQLValue]
     /// Whether there is nothing to send, since only `effects` set the row apart from its base.
     package let isQuiet: Bool
+    /// In a timed capture, how many steps a deleted row's values have been through, if they have missed later ones.
+    package let level: Int?
   }
 
   package let key: SQLValue
@@ -110,8 +112,8 @@ extension CapturedTable {
     let refusal = found[7]
     let originalImage = found[8]
     let token = found[9]
-    let effectsLevel = found[10]
-    let effects = effectsLevel == .null ? [:] : try effects(at: key, on: connection)
+    let effectsOrLevel = found[10]
+    let effects = effectsOrLevel == .null ? [:] : try effects(at: key, on: connection)
     let change = pendingSequence.integer.map { sequence in
       CapturedRow.Change(
         sequence: sequence, isThere: isThere == .integer(1),
@@ -121,7 +123,8 @@ extension CapturedTable {
         turned: turned.integer,
         ruled: columns.firstIndex { .integer(Int64($0.slot)) == cascadeSlot },
         refusal: refusal.text, original: row(of: originalImage), token: token, effects: effects,
-        isQuiet: effectsLevel == .integer(0)
+        isQuiet: !kind.isTimed && effectsOrLevel == .integer(0),
+        level: kind.isTimed ? effectsOrLevel.integer.map(Int.init) : nil
       )
     }
     return CapturedRow(key: key, base: version(in: baseImage), change: change)

@@ -16,6 +16,8 @@ final class StepConversion {
   private let capture: Capture
   private let tables: [CapturedTable]
   private let holders: [RowHolder]
+  /// How many steps the file had been through before the migration.
+  private let level: Int
   /// Each such row as the migration has found it, and the other versions that are kept of it.
   private var rows: [Name: (stored: [SQLValue]?, versions: [SQLValue])] = [:]
   private var images: [Name: [RowHolder: SQLValue]] = [:]
@@ -35,6 +37,7 @@ final class StepConversion {
     self.connection = connection
     self.makeCapture = makeCapture
     holders = try RowHolder.all(on: connection)
+    level = try FileHistory(reading: connection).steps.count
     for table in tables {
       for holder in holders where holder.table != "liverows_shadow" {
         for key in try holder.keys(of: table, on: connection)
@@ -87,6 +90,12 @@ final class StepConversion {
   func finish() throws {
     let capture = try makeCapture()
     try capture.compareAllAfterSchemaChange(isAfterSteps: true)
+    // A replica's deleted rows are not converted here. It replays the steps on one that comes back.
+    for table in capture.state.tables where table.kind.isTimed {
+      try connection.run(
+        "UPDATE liverows_pending SET effects = \(level) WHERE capture = \(table.id) AND NOT is_there AND effects IS NULL"
+      )
+    }
     for table in capture.state.tables {
       guard let former = tables.first(where: { $0.id == table.id }) else { continue }
       var hasLostInsert = false
