@@ -90,7 +90,7 @@ final class StepConversion {
   func finish() throws {
     let capture = try makeCapture()
     try capture.compareAllAfterSchemaChange(isAfterSteps: true)
-    // A replica's deleted rows are not converted here. It replays the steps on one that comes back.
+    // A timed capture's deleted rows are not converted here. Its owner replays the steps on one that comes back.
     for table in capture.state.tables where table.kind.isTimed {
       try connection.run(
         "UPDATE liverows_pending SET effects = \(level) WHERE capture = \(table.id) AND NOT is_there AND effects IS NULL"
